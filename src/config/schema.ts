@@ -1,0 +1,30 @@
+import * as z from "zod";
+import { AUTONOMY_LEVELS, DEFAULT_AUTONOMY } from "../model/autonomy.ts";
+import { ProfileSchema } from "./sections/agents.ts";
+import { ClusterSchema } from "./sections/cluster.ts";
+import { HttpSchema, LlmSchema } from "./sections/llm.ts";
+import { McpSchema } from "./sections/mcp.ts";
+import { BudgetSchema, TimeoutsSchema } from "./sections/runs.ts";
+import { SandboxSchema } from "./sections/sandbox.ts";
+import { TriggerSchema } from "./sections/triggers.ts";
+
+export const ConfigSchema = z.strictObject({
+  mcp: McpSchema.prefault({}),
+  maxAutonomy: z.enum(AUTONOMY_LEVELS).default(DEFAULT_AUTONOMY).describe("The most autonomy that a run may ask for."),
+  maxConcurrentRuns: z.int().min(1).max(1000).default(4).describe("How many runs go at once; the rest queue."),
+  baseBranch: z.string().min(1).optional().describe("Where work starts and lands. Default: the branch checked out."),
+  copy: z.array(z.string().min(1)).default([]).describe("Files to copy into each worktree. They are never committed."),
+  setup: z.string().min(1).optional().describe("A shell command that prepares a new worktree."),
+  check: z.string().min(1).optional().describe("A shell command that the work must pass."),
+  checkRetries: z.int().min(0).max(20).default(2).describe("How often a failed check goes back to the agent."),
+  timeouts: TimeoutsSchema.prefault({}),
+  budget: BudgetSchema.prefault({}),
+  agents: z.record(z.string(), ProfileSchema).default({}).describe("Profiles and command agents, by name."),
+  llm: LlmSchema.prefault({}),
+  http: HttpSchema.prefault({}),
+  sandbox: SandboxSchema.prefault({}),
+  triggers: z.record(z.string(), TriggerSchema).default({}).describe("Schedules and webhooks, by name."),
+  cluster: ClusterSchema.prefault({}),
+});
+
+export type Config = z.output<typeof ConfigSchema>;

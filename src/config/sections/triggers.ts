@@ -1,0 +1,17 @@
+import * as z from "zod";
+import { AUTONOMY_LEVELS } from "../../model/autonomy.ts";
+import { PRIORITIES } from "../../model/task.ts";
+
+export const TriggerSchema = z.strictObject({
+  cron: z.string().optional().describe("A schedule, as a cron expression."),
+  timezone: z.string().optional().describe("The schedule's IANA time zone. Default: this machine's."),
+  webhook: z.strictObject({ secret: z.string().min(1).describe("Signs or accompanies each request.") }).optional(),
+  project: z.string().optional().describe("The project that gets the task. In a project's config, that project."),
+  agent: z.string().describe("The agent to run."),
+  autonomy: z.enum(AUTONOMY_LEVELS).optional().describe("The run's autonomy, up to `maxAutonomy`."),
+  title: z.string().min(1).describe("The task's title."),
+  description: z.string().optional().describe("The task's description."),
+  priority: z.enum(PRIORITIES).optional().describe("The task's priority."),
+}).refine((trigger) => (trigger.cron === undefined) !== (trigger.webhook === undefined), "give either cron or webhook");
+
+export type Trigger = z.output<typeof TriggerSchema>;

@@ -1,0 +1,38 @@
+import * as z from "zod";
+import { LIMITS } from "./limits.ts";
+import { PRIORITIES, TASK_STATUSES } from "./task.ts";
+
+const taskId = z.coerce.number().int().positive().optional().describe("Default: your own task");
+
+/** All that a running agent may do with the tasks of its project. */
+export const BOARD_TOOLS = {
+  get_task: {
+    description: "Read a task of this project, with its notes.",
+    input: z.object({ task_id: taskId }),
+  },
+  list_tasks: {
+    description: "List or search the tasks of this project, newest first.",
+    input: z.object({
+      status: z.enum(TASK_STATUSES).optional(),
+      query: z.string().max(LIMITS.query).optional(),
+      cursor: z.string().optional(),
+    }),
+  },
+  add_note: {
+    description: "Leave a note on a task for the person who reviews it.",
+    input: z.object({ task_id: taskId, text: z.string().trim().min(1).max(LIMITS.text) }),
+  },
+  propose_task: {
+    description: "Propose work that lies outside your task. It is labelled `proposed` and waits for a person.",
+    input: z.object({
+      title: z.string().trim().min(1).max(LIMITS.title),
+      description: z.string().max(LIMITS.text).optional(),
+      priority: z.enum(PRIORITIES).optional(),
+    }),
+  },
+} as const;
+
+export type BoardTool = keyof typeof BOARD_TOOLS;
+
+/** Validates `args` and carries out one of `BOARD_TOOLS` for one run. Throws a refusal. */
+export type Board = (tool: BoardTool, args: unknown) => Promise<object>;

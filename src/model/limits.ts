@@ -1,0 +1,25 @@
+/** Limits on tasks, runs and answers. Lengths count UTF-16 code units unless the name says bytes. */
+export const LIMITS = {
+  title: 500,
+  /** A description, a note or a follow-up message. */
+  text: 2_000_000,
+  label: 100,
+  labels: 50,
+  dependencies: 5_000,
+  query: 1_000,
+  /** Rows in one page of a list. */
+  page: 500,
+  /** One answer's JSON. Clients cut answers at 25,000 tokens. */
+  answer: 48_000,
+  /** One request on any transport. */
+  requestBytes: 16 * 1024 * 1024,
+  /** One line of an agent's output. */
+  lineBytes: 8 * 1024 * 1024,
+  /** The text of one log event. */
+  event: 16_000,
+  /** One run's log, after which only its end is kept. */
+  logBytes: 64 * 1024 * 1024,
+  /** A run's stored result. */
+  result: 1_000_000,
+  waitSeconds: 50,
+} as const;

@@ -1,0 +1,34 @@
+import type { Autonomy } from "./autonomy.ts";
+import type { Budget } from "./usage.ts";
+
+export type PlanStatus = "running" | "succeeded" | "failed" | "stopped";
+
+/** `blocked`: something that it depends on did not land. */
+export type StepState = "waiting" | "running" | "landed" | "failed" | "blocked" | "stopped";
+
+/** One task of a plan. */
+export interface Step {
+  task_id: number;
+  title: string;
+  state: StepState;
+  /** Its dependencies within the plan. */
+  depends_on: number[];
+  run_id: number | null;
+  /** Why it did not land. */
+  error: string | null;
+}
+
+/** Tasks run in dependency order, each merged into `branch`. */
+export interface Plan {
+  id: number;
+  project: string;
+  branch: string;
+  agent: string;
+  autonomy: Autonomy;
+  worker: string | null;
+  budget: Budget;
+  status: PlanStatus;
+  error: string | null;
+  created_at: string;
+  ended_at: string | null;
+}

@@ -1,0 +1,47 @@
+export const TASK_STATUSES = ["todo", "in_progress", "in_review", "done", "cancelled"] as const;
+export type TaskStatus = typeof TASK_STATUSES[number];
+
+/** From the least to the most pressing. */
+export const PRIORITIES = ["low", "medium", "high", "urgent"] as const;
+export type Priority = typeof PRIORITIES[number];
+
+interface TaskHead {
+  id: number;
+  /** The project's name. */
+  project: string;
+  title: string;
+  status: TaskStatus;
+  priority: Priority;
+  labels: string[];
+  updated_at: string;
+}
+
+export interface Task extends TaskHead {
+  description: string;
+  depends_on: number[];
+  created_at: string;
+}
+
+/** A row of a list. Fields with nothing to say are left out. */
+export interface TaskSummary extends TaskHead {
+  /** The first few dependencies that are not done. */
+  blocked_by?: number[];
+  /** The agents that are queued or running on it. */
+  running?: string[];
+}
+
+export interface Note {
+  id: number;
+  /** `user`, `friday-dev`, or the agent that wrote it. */
+  author: string;
+  text: string;
+  created_at: string;
+}
+
+/** A title or description as it stood before it was replaced. */
+export interface Revision {
+  id: number;
+  field: "title" | "description";
+  text: string;
+  created_at: string;
+}

@@ -1,0 +1,28 @@
+import type { Settings } from "../config/settings.ts";
+import type { Autonomy } from "../model/autonomy.ts";
+
+/** Where a run works and how far it may go. All its processes share this: agent, setup, check and servers. */
+export interface Confinement {
+  settings: Settings;
+  autonomy: Autonomy;
+  /** The working folder: a task's worktree, or under `exec` the user's own folder. */
+  worktree: string;
+  /** The repository's shared `.git` folder, if there is a repository. */
+  gitDir: string | null;
+  /** A private temp folder, removed when the run ends. */
+  temp: string;
+  /** The project's private package caches. */
+  cache: string;
+  /** The run's value of `RUN_MARKER`. */
+  marker: string;
+}
+
+/** What one process needs beyond its run's confinement. */
+export interface Access {
+  /** Paths that it reads, though they would be hidden: its program, its source. */
+  readable?: string[];
+  /** Paths that it writes at any autonomy: its own state. */
+  writable?: string[];
+  /** Variables beyond the allow-list, such as its own key. Undefined removes one, at any autonomy. */
+  env?: Record<string, string | undefined>;
+}

@@ -1,0 +1,136 @@
+import { FridayError, messageOf } from "../model/errors.ts";
+import { RUN_MARKER } from "./environment.ts";
+import { type LineHandler, readLines } from "./lines.ts";
+import type { CommandLine } from "./self.ts";
+
+/** A process to start. `env` is its whole environment. */
+export interface Spawn extends CommandLine {
+  cwd: string;
+  env: Record<string, string>;
+}
+
+export interface OutputHandlers {
+  onStdout: LineHandler;
+  onStderr: LineHandler;
+  /** Called for any output, whether or not it ends a line. */
+  onData?: () => void;
+}
+
+/** A child and all that it starts. Disposing of it ends them. */
+export interface ProcessTree extends AsyncDisposable {
+  readonly child: Deno.ChildProcess;
+  /** Settles once the child has ended and its descendants have been killed. */
+  readonly ended: Promise<Deno.CommandStatus>;
+  /** Passes on both outputs by line, until the tree has ended. */
+  read(handlers: OutputHandlers): Promise<Deno.CommandStatus>;
+  /** Queues text for standard input. A child that does not read it is no error. */
+  write(text: string): void;
+  closeInput(): void;
+  /** Asks the tree to end, and kills it after a short grace. */
+  stop(): Promise<void>;
+}
+
+const GRACE_MS = 2_000;
+
+/** Signals a process, or with a negative `pid` its group, unless it has already ended. */
+export function signalProcess(pid: number, signal: Deno.Signal): void {
+  try {
+    Deno.kill(pid, signal);
+  } catch (error) {
+    if (!(error instanceof Deno.errors.NotFound || error instanceof Deno.errors.PermissionDenied)) throw error;
+  }
+}
+
+function markedProcesses(marker: string): number[] {
+  const entry = `${RUN_MARKER}=${marker}`;
+  if (Deno.build.os === "windows") return [];
+  if (Deno.build.os !== "linux") {
+    const { stdout } = new Deno.Command("/bin/ps", { args: ["-xwwE", "-o", "pid=,command="] }).outputSync();
+    return new TextDecoder().decode(stdout).split("\n").filter((row) => row.includes(entry)).map((row) =>
+      parseInt(row)
+    );
+  }
+  return [...Deno.readDirSync("/proc")].map(({ name }) => Number(name)).filter((pid) => {
+    try {
+      return pid > 0 && Deno.readTextFileSync(`/proc/${pid}/environ`).includes(entry);
+    } catch {
+      return false; // It has ended, or is another user's.
+    }
+  });
+}
+
+/** Kills the processes whose run marker begins with `marker`, also those that left their process group. */
+export function killMarked(marker: string): void {
+  // A process may fork between the look and the kill.
+  for (let round = 0, pids = markedProcesses(marker); pids.length > 0 && round < 10; round++) {
+    for (const pid of pids) signalProcess(pid, "SIGKILL");
+    pids = markedProcesses(marker);
+  }
+}
+
+function signalTree(pid: number, signal: Deno.Signal): void {
+  if (Deno.build.os !== "windows") return signalProcess(-pid, signal);
+  new Deno.Command("taskkill", { args: ["/T", "/F", "/PID", String(pid)] }).outputSync();
+}
+
+/** Starts `spawn` in a session of its own, with all three streams piped. */
+export function spawnTree({ command, args, cwd, env }: Spawn): ProcessTree {
+  // Each tree extends its run's marker, so that it can be swept alone or with the whole run.
+  const marker = env[RUN_MARKER] === undefined ? undefined : `${env[RUN_MARKER]}.${crypto.randomUUID().slice(0, 8)}`;
+  let child: Deno.ChildProcess;
+  try {
+    child = new Deno.Command(command, {
+      args,
+      cwd,
+      env: marker === undefined ? env : { ...env, [RUN_MARKER]: marker },
+      clearEnv: true,
+      detached: true,
+      stdin: "piped",
+      stdout: "piped",
+      stderr: "piped",
+    }).spawn();
+  } catch (cause) {
+    const remedy = "Check that it is installed and on PATH.";
+    throw new FridayError("unavailable", `Cannot start ${command}: ${messageOf(cause)}. ${remedy}`, { cause });
+  }
+
+  let running = true;
+  const ended = child.status.then((status) => {
+    running = false;
+    signalTree(child.pid, "SIGKILL");
+    if (marker !== undefined) killMarked(marker);
+    return status;
+  });
+  const input = child.stdin.getWriter();
+  const encoder = new TextEncoder();
+  const stop = async (): Promise<void> => {
+    if (!running) return;
+    signalTree(child.pid, "SIGTERM");
+    const timer = setTimeout(() => signalTree(child.pid, "SIGKILL"), GRACE_MS);
+    await ended;
+    clearTimeout(timer);
+  };
+  const read = async ({ onStdout, onStderr, onData }: OutputHandlers): Promise<Deno.CommandStatus> => {
+    // A descendant that escaped the kill could hold the pipes open for ever.
+    const abandon = new AbortController();
+    const options = { onData, signal: abandon.signal };
+    const output = Promise.all([
+      readLines(child.stdout, onStdout, options),
+      readLines(child.stderr, onStderr, options),
+    ]);
+    const status = await Promise.race([ended, output.then(() => ended)]);
+    const timer = setTimeout(() => abandon.abort(), GRACE_MS);
+    await output.finally(() => clearTimeout(timer));
+    void input.close().catch(() => {});
+    return status;
+  };
+  return {
+    child,
+    ended,
+    read,
+    write: (text) => void input.write(encoder.encode(text)).catch(() => {}),
+    closeInput: () => void input.close().catch(() => {}),
+    stop,
+    [Symbol.asyncDispose]: stop,
+  };
+}
