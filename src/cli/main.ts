@@ -1,0 +1,34 @@
+import { FridayError, messageOf } from "../model/errors.ts";
+import { VERSION } from "../model/version.ts";
+import { OutputClosed, tell, write } from "./output.ts";
+
+type Entry = (args: string[]) => Promise<number>;
+
+/** Commands that are not operations. Each loads only its own code. */
+const ENTRIES: Record<string, () => Promise<Entry>> = {
+  // entries
+};
+
+/** Carries out a command line and gives the exit status: 0 done, 1 refused or failed, 2 wrong usage. */
+export async function main(args: string[]): Promise<number> {
+  try {
+    return await dispatch(args);
+  } catch (error) {
+    if (error instanceof OutputClosed) return 0;
+    const { UsageError } = await import("./arguments.ts");
+    tell(error instanceof FridayError ? error.message : `friday-dev failed: ${messageOf(error)}`, "red");
+    return error instanceof UsageError ? 2 : 1;
+  }
+}
+
+async function dispatch(args: string[]): Promise<number> {
+  const [first = "", ...rest] = args;
+  if (first === "--version") {
+    write(`friday-dev ${VERSION}\n`);
+    return 0;
+  }
+  const entry = Object.hasOwn(ENTRIES, first) ? ENTRIES[first] : undefined;
+  if (entry) return await (await entry())(rest);
+  tell(`Unknown command "${first}".`);
+  return 2;
+}

@@ -1,0 +1,77 @@
+import { join } from "node:path";
+import process from "node:process";
+import { FridayError } from "../model/errors.ts";
+import { replaceFile, unlessMissing } from "../system/files.ts";
+import type { Home } from "../system/home.ts";
+
+export const PROJECT_FOLDER = ".friday-dev";
+export const FOLDER_LIMITS = { entries: 2_000, bytes: 32 * 1024 * 1024 } as const;
+
+/** The SHA-256 of each file in a project's folder, by relative path. */
+export type Digests = Record<string, string>;
+
+/** A project's folder at one moment. */
+export interface Snapshot {
+  digests: Digests;
+  /** The very bytes of `config.json` that were digested. */
+  config: Uint8Array | undefined;
+}
+
+function sha256(data: string | Uint8Array): string {
+  // Loaded on first use: most commands have nothing to digest.
+  return process.getBuiltinModule("node:crypto").createHash("sha256").update(data).digest("hex");
+}
+
+/** Reads the project's folder. It follows links, since what they lead to is what would run. */
+export function snapshotFolder(repository: string): Snapshot {
+  const root = join(repository, PROJECT_FOLDER);
+  const digests: [string, string][] = [];
+  let config: Uint8Array | undefined;
+  let entries = 0;
+  let bytes = 0;
+  const visit = (relative: string): void => {
+    const path = join(root, relative);
+    const info = unlessMissing(() => Deno.statSync(path));
+    bytes += info?.isFile ? info.size : 0;
+    if (++entries > FOLDER_LIMITS.entries || bytes > FOLDER_LIMITS.bytes) {
+      const limit = `${FOLDER_LIMITS.entries} files or ${FOLDER_LIMITS.bytes >> 20} MB`;
+      throw new FridayError("invalid", `${root} holds more than ${limit}. Keep only config and agents in it.`);
+    }
+    if (info?.isDirectory) {
+      const names = [...Deno.readDirSync(path)].map(({ name }) => name).filter((name) => name !== ".DS_Store");
+      for (const name of names.sort()) visit(relative ? `${relative}/${name}` : name);
+    } else if (info?.isFile) {
+      const content = Deno.readFileSync(path);
+      if (relative === "config.json") config = content;
+      digests.push([relative, sha256(content)]);
+    }
+  };
+  visit("");
+  return { digests: Object.fromEntries(digests), config };
+}
+
+function recordPath(home: Home, repository: string): string {
+  return join(home.root, "trust", sha256(repository));
+}
+
+/** What the person last trusted in `repository`, if anything. */
+export function trustedDigests(home: Home, repository: string): Digests | undefined {
+  const record = unlessMissing(() => Deno.readTextFileSync(recordPath(home, repository)));
+  if (record === undefined) return undefined;
+  const lines = record.matchAll(/^([0-9a-f]{64}) ([\w%.!~*'()-]+)$/gm);
+  return Object.fromEntries([...lines].map(([, digest = "", path = ""]) => [decodeURIComponent(path), digest]));
+}
+
+export function recordTrust(home: Home, repository: string, digests: Digests): void {
+  const lines = Object.entries(digests).map(([path, digest]) => `${digest} ${encodeURIComponent(path)}\n`);
+  replaceFile(recordPath(home, repository), `# ${JSON.stringify(repository)}\n${lines.join("")}`);
+}
+
+export function revokeTrust(home: Home, repository: string): void {
+  unlessMissing(() => Deno.removeSync(recordPath(home, repository)));
+}
+
+/** The files that were added, changed or removed between `before` and `now`. */
+export function changedFiles(before: Digests, now: Digests): string[] {
+  return Object.keys({ ...before, ...now }).filter((path) => before[path] !== now[path]);
+}

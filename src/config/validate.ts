@@ -1,0 +1,42 @@
+import * as z from "zod";
+import { FridayError } from "../model/errors.ts";
+import { didYouMean } from "../model/suggest.ts";
+import type { JsonPath } from "./jsonc.ts";
+import type { Layer } from "./layer.ts";
+import { type Config, ConfigSchema } from "./schema.ts";
+
+/** Checks `value` against the schema. A refusal points into `layer`'s file. */
+export function validate(value: unknown, layer: Layer): Config {
+  const parsed = ConfigSchema.safeParse(value);
+  if (!parsed.success) throw refusal(parsed.error.issues, layer);
+  return parsed.data;
+}
+
+/** Checks only the spelling of keys, for a layer whose variables may not be read yet. */
+export function validateKeys(layer: Layer): void {
+  const issues = ConfigSchema.safeParse(layer.value).error?.issues.filter(({ code }) => code === "unrecognized_keys");
+  if (issues?.length) throw refusal(issues, layer);
+}
+
+function refusal(issues: z.core.$ZodIssue[], layer: Layer): FridayError {
+  const lines = issues.flatMap((issue) => {
+    const path = issue.path as JsonPath;
+    if (issue.code !== "unrecognized_keys") return `${layer.locate(path)}: ${path.join(".")}: ${issue.message}`;
+    const known = keysAt(ConfigSchema, path);
+    return issue.keys.slice(0, 10).map((key) => {
+      const remedy = didYouMean(key, known) || ` The keys here are ${known.join(", ")}.`;
+      return `${layer.locate([...path, key])}: unknown key "${[...path, key].join(".")}".${remedy}`;
+    });
+  });
+  return new FridayError("invalid", lines.slice(0, 10).join("\n"));
+}
+
+function keysAt(schema: unknown, path: JsonPath): string[] {
+  const [step, ...rest] = path;
+  if (schema instanceof z.ZodObject) {
+    return step === undefined ? Object.keys(schema.shape) : keysAt(schema.shape[step], rest);
+  }
+  if (schema instanceof z.ZodArray) return keysAt(schema.element, rest);
+  if (schema instanceof z.ZodRecord) return keysAt(schema.valueType, rest);
+  return schema instanceof z.ZodType && "innerType" in schema.def ? keysAt(schema.def.innerType, path) : [];
+}
