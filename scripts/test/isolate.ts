@@ -1,0 +1,26 @@
+import type { CommandLine } from "../../src/system/self.ts";
+import { which } from "../shell.ts";
+import { installSystemPackage, succeeds } from "../tools/system.ts";
+
+/**
+ * Wraps a command so that it sees no network but its own loopback, and so that all it started ends with it.
+ * Only Linux has namespaces. Elsewhere the command is unchanged.
+ */
+export async function isolate(line: CommandLine): Promise<CommandLine> {
+  if (Deno.build.os !== "linux") return line;
+  if (which("ip") === undefined) await installSystemPackage("iproute2");
+  // A user needs a user namespace to bring the loopback up, and then gives up the capabilities that it granted.
+  const root = Deno.uid() === 0;
+  const user = root ? [] : ["--map-current-user", "--keep-caps"];
+  const drop = root ? "" : "setpriv --inh-caps=-all --ambient-caps=-all";
+  // The shell stays, as process 1, to reap the supervisors that outlive their parents.
+  const script = `"$0" link set lo up && ${drop} "$@"; exit`;
+  const wrap = [...user, "--net", "--pid", "--kill-child", "--mount-proc", "sh", "-c", script, which("ip") ?? "ip"];
+  if (!await succeeds("unshare", [...wrap, "true"])) {
+    throw new Error(
+      "The tests need namespaces, which this system refuses. On Ubuntu, run " +
+        "`sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`. In Docker, pass --privileged.",
+    );
+  }
+  return { command: "unshare", args: [...wrap, line.command, ...line.args] };
+}

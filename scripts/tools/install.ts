@@ -1,0 +1,89 @@
+import { delimiter, dirname, join, resolve } from "node:path";
+import { unlessMissing } from "../../src/system/files.ts";
+import { lockFile } from "../../src/system/lock.ts";
+import { remove, ROOT, run, which } from "../shell.ts";
+import { type Pin, PINS, type ToolName } from "./pins.ts";
+import { installPythonPackage, installSystemPackage, PYTHON } from "./system.ts";
+
+/** Where the pinned tools are kept. Checkouts can share one folder. */
+export const TOOLS: string = resolve(Deno.env.get("FRIDAY_DEV_TOOLS") || join(ROOT, ".cache", "tools"));
+
+/** Fills `TOOLS/name` by `fill` unless it already holds `pin`. Callers in any process wait for the first. */
+export async function installOnce(
+  name: string,
+  pin: unknown,
+  fill: (folder: string) => Promise<void>,
+): Promise<string> {
+  const folder = join(TOOLS, name);
+  const receipt = join(folder, ".installed");
+  const installed = (): boolean => unlessMissing(() => Deno.readTextFileSync(receipt)) === JSON.stringify(pin);
+  if (installed()) return folder;
+  Deno.mkdirSync(TOOLS, { recursive: true });
+  using _lock = await lockFile(`${folder}.lock`);
+  if (installed()) return folder;
+  console.error(`Installing ${name} in ${TOOLS}`);
+  remove(folder);
+  await fill(folder);
+  // Some tests run the tools as an unprivileged user.
+  await run("chmod", ["-R", "a+rX", folder]);
+  Deno.writeTextFileSync(receipt, JSON.stringify(pin));
+  return folder;
+}
+
+/** Installs npm packages under `folder`, with the pinned Node running npm and any install scripts. */
+export async function installNpmPackages(folder: string, args: string[]): Promise<void> {
+  const node = await toolPath("node");
+  const env = { PATH: [dirname(node), Deno.env.get("PATH")].join(delimiter) };
+  Deno.mkdirSync(folder, { recursive: true });
+  await run(join(dirname(node), "npm"), ["install", "--prefix", folder, "--no-audit", "--no-fund", ...args], { env });
+}
+
+/** `bin/uvx` is the real uvx with a folder of wheels in place of the network. It keeps its cache where uv does. */
+async function installUv(folder: string, requirement: string, runs: readonly string[]): Promise<void> {
+  const [uv, wheels] = [join(folder, "uv"), join(folder, "wheels")];
+  await installPythonPackage(uv, requirement);
+  await run(join(uv, "bin", "pip"), ["download", "--quiet", "--only-binary=:all:", "--dest", wheels, ...runs]);
+  const settings = `UV_OFFLINE=1 UV_PYTHON='${PYTHON}' UV_FIND_LINKS='${wheels}'`;
+  Deno.mkdirSync(join(folder, "bin"));
+  const script = `#!/bin/sh\n${settings} exec '${uv}/bin/uvx' --no-index "$@"\n`;
+  Deno.writeTextFileSync(join(folder, "bin", "uvx"), script, { mode: 0o755 });
+}
+
+async function installCondaPackage(folder: string, spec: string): Promise<void> {
+  const micromamba = which("micromamba");
+  if (micromamba === undefined) {
+    throw new Error(`The tests need micromamba to install ${spec}. Install it, then try again.`);
+  }
+  const channel = ["--override-channels", "--channel", "conda-forge"];
+  await run(micromamba, ["create", "--yes", "--quiet", "--always-copy", "--prefix", folder, ...channel, spec]);
+}
+
+async function systemProgram(name: string, programs: readonly string[]): Promise<string> {
+  const find = (): string | undefined => programs.map(which).find((path) => path !== undefined);
+  if (find() === undefined) {
+    Deno.mkdirSync(TOOLS, { recursive: true });
+    using _lock = await lockFile(join(TOOLS, "system.lock"));
+    if (find() === undefined) await installSystemPackage(name);
+  }
+  return find() ?? name;
+}
+
+/** The executable of a pinned tool, installed on first use. npm's tools need `toolPath("node")`'s folder on PATH. */
+export async function toolPath(name: ToolName): Promise<string> {
+  const pin: Pin = PINS[name];
+  const install = (fill: (folder: string) => Promise<void>): Promise<string> => installOnce(name, pin, fill);
+  switch (pin.from) {
+    case "npm": {
+      const folder = await install((folder) => installNpmPackages(folder, [pin.package]));
+      return join(folder, "node_modules", ".bin", pin.program ?? name);
+    }
+    case "pypi":
+      return join(await install((folder) => installPythonPackage(folder, pin.package)), "bin", name);
+    case "uv":
+      return join(await install((folder) => installUv(folder, pin.package, pin.runs)), "bin", name);
+    case "conda-forge":
+      return join(await install((folder) => installCondaPackage(folder, pin.package)), "bin", name);
+    case "system":
+      return systemProgram(pin.package, pin.programs);
+  }
+}

@@ -1,0 +1,43 @@
+/** Where a tool comes from. `program` is the name of its executable, if that is not the tool's own name. */
+export type Pin =
+  | { from: "npm"; package: string; program?: string }
+  | { from: "pypi"; package: string }
+  /** uvx, with the packages that it can then run offline. */
+  | { from: "uv"; package: string; runs: string[] }
+  | { from: "conda-forge"; package: string }
+  /** A Debian package, used at whatever version the system has. `programs` are its names on all systems. */
+  | { from: "system"; package: string; programs: string[] };
+
+/** The outside programs that the tests and checks run. */
+export const PINS = {
+  "claude": { from: "npm", package: "@anthropic-ai/claude-code@2.1.358" },
+  "codex": { from: "npm", package: "@openai/codex@0.177.4" },
+  "gemini": { from: "npm", package: "@google/gemini-cli@0.72.0" },
+  "qwen": { from: "npm", package: "@qwen-code/qwen-code@0.24.4" },
+  "inspector": { from: "npm", package: "@modelcontextprotocol/inspector@2.19.0", program: "mcp-inspector" },
+  "conformance": { from: "npm", package: "@modelcontextprotocol/conformance@0.1.16" },
+  "server-everything": {
+    from: "npm",
+    package: "@modelcontextprotocol/server-everything@2026.8.31",
+    program: "mcp-server-everything",
+  },
+  "server-filesystem": {
+    from: "npm",
+    package: "@modelcontextprotocol/server-filesystem@2026.8.31",
+    program: "mcp-server-filesystem",
+  },
+  "vsce": { from: "npm", package: "@vscode/vsce@4.1.1" },
+  "uvx": { from: "uv", package: "uv==0.13.8", runs: ["mcp-server-time==2026.10.19"] },
+  "ruff": { from: "pypi", package: "ruff==0.17.5" },
+  "mypy": { from: "pypi", package: "mypy==2.4.1" },
+  "node": { from: "conda-forge", package: "nodejs=22.22.3" },
+  "code-server": { from: "conda-forge", package: "code-server=4.114.0" },
+  "actionlint": { from: "conda-forge", package: "actionlint=1.7.12" },
+  "gh": { from: "conda-forge", package: "gh=2.102.0" },
+  "nats-server": { from: "system", package: "nats-server", programs: ["nats-server"] },
+  "chromium": { from: "system", package: "chromium", programs: ["chromium", "google-chrome", "chromium-browser"] },
+} as const satisfies Record<string, Pin>;
+
+export type ToolName = keyof typeof PINS;
+
+export const TOOL_NAMES = Object.keys(PINS) as ToolName[];

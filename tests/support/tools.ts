@@ -1,0 +1,2 @@
+export { toolPath } from "../../scripts/tools/install.ts";
+export { PYTHON } from "../../scripts/tools/system.ts";
