@@ -1,0 +1,61 @@
+import type { PromptParts } from "../model/prompt.ts";
+import { fence } from "../model/text.ts";
+import { HEADINGS } from "./sections.ts";
+
+const TITLES = [...Object.values(HEADINGS).map((line) => line.replace(/^#+ /, "")), "(?:Task|Run) \\d+[^\\r\\n]*"];
+/** A line that a reader could take for one of the prompt's own headings. */
+const LOOKALIKE = new RegExp(
+  `(?<![^\\r\\n])( {0,3})(?=#{1,6}[ \\t]+(?:${TITLES.join("|")})[ \\t#]*(?![^\\r\\n]))`,
+  "gi",
+);
+
+/** `text` with a backslash before each such line, which is how Markdown says that it is no heading. */
+function defuse(text: string): string {
+  return text.replace(LOOKALIKE, "$1\\");
+}
+
+function oneLine(text: string): string {
+  return text.replace(/[\r\n]+/g, " ");
+}
+
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** What an agent answered, set apart from the instructions. */
+function quote(answer: string): string {
+  return answer.trim() === "" ? "" : fence(defuse(answer), isJson(answer) ? "json" : "text");
+}
+
+function paragraphs(...texts: string[]): string {
+  return texts.filter((text) => text.trim() !== "").join("\n\n");
+}
+
+function section(heading: string, ...texts: string[]): string {
+  const body = paragraphs(...texts);
+  return body && `${heading}\n\n${body}`;
+}
+
+/** The prompt that every kind of agent gets. No text in one part can open another. */
+export function renderPrompt(parts: PromptParts): string {
+  const runs = parts.earlierRuns.map(({ id, agent, status, summary }) =>
+    paragraphs(oneLine(`### Run ${id}: ${agent}, ${status}`), quote(summary))
+  );
+  const steps = parts.previousSteps.map(({ task_id, title, result }) =>
+    paragraphs(oneLine(`### Task ${task_id}: ${title}`), quote(result))
+  );
+  const signal = (parts.signal ?? null) === null ? "" : fence(JSON.stringify(parts.signal), "json");
+  return paragraphs(
+    oneLine(`Task: ${parts.title}`),
+    defuse(parts.description),
+    section(HEADINGS.time, parts.time),
+    section(HEADINGS.earlierRuns, ...runs, section(HEADINGS.followUp, defuse(parts.followUp ?? ""))),
+    section(HEADINGS.signal, signal),
+    section(HEADINGS.previousSteps, ...steps),
+  ) + "\n";
+}

@@ -1,0 +1,95 @@
+const NEWLINE = 10;
+const SPACE = 32;
+const QUOTE = 34;
+const APOSTROPHE = 39;
+const STAR = 42;
+const SLASH = 47;
+const OPEN_BRACKET = 91;
+const BACKSLASH = 92;
+const CLOSE_BRACKET = 93;
+const BACKTICK = 96;
+const OPEN_BRACE = 123;
+const CLOSE_BRACE = 125;
+
+/** Typographic quotes and apostrophes count, so that what a word processor made of JSON is reported. */
+function isQuote(code: number): boolean {
+  return code === QUOTE || code === APOSTROPHE || (code >= 0x2018 && code <= 0x201e);
+}
+
+/**
+ * Finds the outermost stretches of a text that open like a JSON object, without parsing them.
+ * It only moves forward, so its time is linear whatever the text.
+ */
+export class ObjectScanner {
+  /** Where the stretch found last begins and ends. */
+  start = 0;
+  end = 0;
+  /** How deep it nests. */
+  depth = 0;
+  /** Whether it has no key. */
+  empty = false;
+  /** Comments before this point have been read once already. */
+  #commentsRead = 0;
+
+  constructor(private readonly text: string) {}
+
+  /** Moves to the next stretch. False at the end of the text. */
+  next(): boolean {
+    const { text } = this;
+    for (let at = this.end; at < text.length; at++) {
+      if (text.charCodeAt(at) !== OPEN_BRACE && (at = text.indexOf("{", at)) < 0) break;
+      let first = text.charCodeAt(at + 1);
+      if (first <= SPACE || first === SLASH) first = text.charCodeAt(this.#afterBlanks(at + 1));
+      if (first !== CLOSE_BRACE && !isQuote(first)) continue;
+      this.start = at;
+      this.empty = first === CLOSE_BRACE;
+      this.end = this.#close(at);
+      return true;
+    }
+    this.end = text.length;
+    return false;
+  }
+
+  /** The first place from `at` that is neither white space nor a comment. */
+  #afterBlanks(at: number): number {
+    for (;;) {
+      while (this.text.charCodeAt(at) <= SPACE) at++;
+      const end = at < this.#commentsRead ? at : this.#afterComment(at);
+      if (end === at) return at;
+      at = this.#commentsRead = end;
+    }
+  }
+
+  #afterComment(at: number): number {
+    const { text } = this;
+    const kind = text.charCodeAt(at) === SLASH ? text.charCodeAt(at + 1) : 0;
+    if (kind !== SLASH && kind !== STAR) return at;
+    const closer = kind === SLASH ? "\n" : "*/";
+    const found = text.indexOf(closer, at + 2);
+    return found < 0 ? text.length : found + closer.length;
+  }
+
+  /** Where the braces opened at `at` balance. If they never do: the next code fence, or the end of the text. */
+  #close(at: number): number {
+    const { text } = this;
+    const { length } = text;
+    let braces = 0;
+    let brackets = 0;
+    let deepest = 0;
+    for (; at < length; at++) {
+      let code = text.charCodeAt(at);
+      if (code === QUOTE) {
+        while (++at < length && (code = text.charCodeAt(at)) !== QUOTE && code !== NEWLINE) {
+          if (code === BACKSLASH) at++;
+        }
+      } else if (code === OPEN_BRACE) deepest = Math.max(deepest, ++braces + brackets);
+      else if (code === CLOSE_BRACE && --braces === 0) break;
+      else if (code === OPEN_BRACKET) deepest = Math.max(deepest, braces + ++brackets);
+      else if (code === CLOSE_BRACKET && brackets > 0) brackets--;
+      else if (code === SLASH) at = Math.max(at, this.#afterComment(at) - 1);
+      else if (code === BACKTICK && text.charCodeAt(at - 1) === NEWLINE && text.startsWith("```", at)) break;
+    }
+    this.depth = deepest;
+    return braces === 0 ? at + 1 : Math.min(at, length);
+  }
+}
