@@ -1,0 +1,59 @@
+import { join } from "node:path";
+import { FridayError } from "../model/errors.ts";
+import { entriesOf, isExecutable, searchFolders } from "../sandbox/paths.ts";
+import type { Environment } from "../system/environment.ts";
+import { expandPath, userHome } from "../system/home.ts";
+
+/** Where installers and version managers put programs. An editor's PATH often lacks them. `*` is a version. */
+const USUAL_FOLDERS = [
+  "~/.local/bin",
+  "~/.claude/local",
+  "~/.npm-global/bin",
+  "~/.volta/bin",
+  "~/.bun/bin",
+  "~/.deno/bin",
+  "~/.cargo/bin",
+  "~/.local/share/pnpm",
+  "~/Library/pnpm",
+  "~/.nvm/versions/node/*/bin",
+  "~/.local/share/fnm/node-versions/*/installation/bin",
+  "~/Library/Application Support/fnm/node-versions/*/installation/bin",
+  "~/.local/share/mise/installs/node/*/bin",
+  "~/.asdf/installs/nodejs/*/bin",
+  "~/.nodenv/versions/*/bin",
+  "~/.local/share/mise/shims",
+  "~/.asdf/shims",
+  "~/.pyenv/shims",
+  "/opt/homebrew/bin",
+  "/home/linuxbrew/.linuxbrew/bin",
+  "/usr/local/bin",
+  "/usr/bin",
+  "/bin",
+];
+
+function newestFirst(pattern: string, env: Environment): string[] {
+  const [before = "", after] = pattern.split("*");
+  if (after === undefined) return [expandPath(before, env)];
+  const versions = entriesOf(expandPath(before, env)).sort((a, b) => b.localeCompare(a, "en", { numeric: true }));
+  return versions.map((version) => join(version, after));
+}
+
+/** The path of the program `command`. A relative path counts from the user's home. Throws, saying where it looked. */
+export function locateProgram(command: string, env: Environment): string {
+  if (/[/\\]/.test(command)) {
+    const path = expandPath(command, env, userHome(env));
+    if (isExecutable(path)) return path;
+    throw new FridayError("unavailable", `Cannot run ${path}: it is missing or not executable. Correct its "command".`);
+  }
+  const onPath = searchFolders(env.PATH);
+  const endings = Deno.build.os === "windows" ? [".exe", ".cmd", ".bat", ""] : [""];
+  const among = (folders: string[]): string | undefined =>
+    folders.flatMap((folder) => endings.map((ending) => join(folder, command + ending))).find(isExecutable);
+  const found = among(onPath) ?? among(USUAL_FOLDERS.flatMap((pattern) => newestFirst(pattern, env)));
+  if (found !== undefined) return found;
+  throw new FridayError(
+    "unavailable",
+    `Cannot find the program ${command}. Looked on PATH (${onPath.join(", ")}) and in ${USUAL_FOLDERS.join(", ")}. ` +
+      `Install it, or give its whole path as "command" in the config.`,
+  );
+}

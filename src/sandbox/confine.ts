@@ -1,0 +1,68 @@
+import { isAbsolute } from "node:path";
+import type { Settings } from "../config/settings.ts";
+import { FridayError, messageOf } from "../model/errors.ts";
+import { RUN_MARKER } from "../system/environment.ts";
+import type { Spawn } from "../system/process.ts";
+import type { CommandLine } from "../system/self.ts";
+import { findBubblewrap, underBubblewrap } from "./bubblewrap.ts";
+import type { Access, Confinement } from "./confinement.ts";
+import { type Policy, policyFor } from "./policy.ts";
+import { shellWord } from "./shell.ts";
+import { variablesFor } from "./variables.ts";
+
+type Sandbox = (command: string[], place: { policy: Policy; cwd: string; settings: Settings }) => CommandLine;
+
+async function probe(settings: Settings): Promise<Sandbox> {
+  if (Deno.build.os !== "linux") {
+    throw new FridayError("unavailable", `There is no sandbox for ${Deno.build.os}. Run friday-dev under WSL 2.`);
+  }
+  const bubblewrap = await findBubblewrap(settings);
+  return (command, place) => underBubblewrap(command, { ...place, bubblewrap });
+}
+
+/** By PATH. Only a success is remembered, so that a fix counts without a restart. */
+const probed = new Map<string | undefined, Sandbox>();
+
+async function findSandbox(settings: Settings): Promise<Sandbox> {
+  const sandbox = probed.get(settings.env.PATH) ?? await probe(settings);
+  probed.set(settings.env.PATH, sandbox);
+  return sandbox;
+}
+
+/** Why this machine cannot confine a process, with the fix. Null if it can. */
+export function sandboxProblem(settings: Settings): Promise<string | null> {
+  return findSandbox(settings).then(() => null, messageOf);
+}
+
+const PACKED = "FRIDAY_DEV_ENVIRONMENT";
+
+/**
+ * Variables such as LD_PRELOAD would act on the sandbox's own program, before it confines anything, and arguments can
+ * be read by every user. So the environment travels in one variable, which a shell unpacks on the inside.
+ */
+function pack(env: Record<string, string>): string {
+  const names = Object.keys(env).filter((name) => /^[A-Za-z_]\w*$/.test(name) && name !== RUN_MARKER);
+  return `export ${names.map((name) => `${name}=${shellWord(env[name] ?? "")}`).join(" ")}`;
+}
+
+/**
+ * The process that runs `line` within a run's autonomy. Without a working sandbox it throws with the fix, unless the
+ * run is `skip-permissions-unsafe` or the process is `selfConfined`.
+ */
+export async function confine(
+  line: CommandLine,
+  confinement: Confinement,
+  access: Access = {},
+  { selfConfined = false, cwd = confinement.worktree }: { selfConfined?: boolean; cwd?: string } = {},
+): Promise<Spawn> {
+  const { settings, autonomy, marker } = confinement;
+  const env = variablesFor(confinement, access);
+  if (autonomy === "skip-permissions-unsafe" || (selfConfined && await sandboxProblem(settings) !== null)) {
+    return { command: line.command, args: line.args, cwd, env };
+  }
+  const sandbox = await findSandbox(settings);
+  const policy = policyFor(confinement, access, isAbsolute(line.command) ? line.command : undefined);
+  const unpack = ["/bin/sh", "-c", `eval "$${PACKED}"; unset ${PACKED}; exec "$@"`, "friday-dev"];
+  const wrapped = sandbox([...unpack, line.command, ...line.args], { policy, cwd, settings });
+  return { ...wrapped, cwd, env: { [PACKED]: pack(env), [RUN_MARKER]: marker } };
+}

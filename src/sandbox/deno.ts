@@ -1,0 +1,25 @@
+import type { Access, Confinement } from "./confinement.ts";
+import { realPath } from "./paths.ts";
+import { policyFor } from "./policy.ts";
+
+/**
+ * The permissions of a TypeScript agent. It reaches the network and other programs only through its host. Deno's
+ * lists have no exceptions, so `.git` is left out of them, and only the OS sandbox guards it within the working folder.
+ */
+export function denoPermissions(confinement: Confinement, access: Access): Deno.PermissionOptionsObject | "inherit" {
+  if (confinement.autonomy === "skip-permissions-unsafe") return "inherit";
+  const { read, write } = policyFor(confinement, access).own;
+  const spellings = (
+    paths: string[],
+  ): string[] => [...new Set(paths.flatMap((path) => [path, realPath(path) ?? path]))];
+  return {
+    read: spellings([...read.filter((path) => path !== confinement.gitDir), ...write]),
+    write: spellings(write),
+    env: true, // The process has only the allow-list.
+    sys: ["cpus", "homedir", "hostname", "osRelease", "uid", "gid"],
+    net: false,
+    run: false,
+    ffi: false,
+    import: false,
+  };
+}

@@ -1,0 +1,100 @@
+import { dirname, join } from "node:path";
+import { expandPath, userHome } from "../system/home.ts";
+import type { Access, Confinement } from "./confinement.ts";
+import { entriesOf, isWithin, type Link, linksOnTheWay, realPath, searchFolders } from "./paths.ts";
+import { gitConfigFiles, type Substitute, withoutCredentials } from "./redact.ts";
+import { installationOf, SYSTEM_PATHS, toolchainPaths } from "./toolchains.ts";
+import { CERTIFICATE_VARIABLES } from "./variables.ts";
+
+/** `scratch` is an empty folder that takes writes and forgets them. */
+export type Grant = "hidden" | "scratch" | "read" | "write";
+
+/** What a confined process may do with files. A path that no rule covers is hidden. */
+export interface Policy {
+  /** By real path, outer ones first. The innermost rule that covers a path decides. */
+  rules: Map<string, Grant>;
+  /** The links by which the process reaches those paths. */
+  links: Link[];
+  substitutes: Substitute[];
+  /** The paths granted for the work itself, as they were named: without the system and the toolchains. */
+  own: { read: string[]; write: string[] };
+}
+
+/** Within the system folders. A process that runs as root could read them. */
+const SYSTEM_SECRETS = (
+  "/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssh /etc/ssl/private /etc/pki/tls/private " +
+  "/etc/letsencrypt /etc/kubernetes /etc/rancher /etc/wireguard /etc/NetworkManager /etc/apt/auth.conf.d"
+).split(" ");
+
+/** Under the user's home: they name the package mirrors to use, beside tokens. */
+const MIRROR_SETTINGS = [".npmrc", ".config/pip/pip.conf", ".pip/pip.conf"];
+
+/** What `rules` allow at the real path `path`. */
+export function grantAt(rules: Policy["rules"], path: string): Grant {
+  const parent = dirname(path);
+  return rules.get(path) ?? (parent === path ? "hidden" : grantAt(rules, parent));
+}
+
+/** The policy for one process of a run that is not `skip-permissions-unsafe`. `program` is its executable. */
+export function policyFor(confinement: Confinement, access: Access, program?: string): Policy {
+  const { settings, autonomy, worktree, gitDir, temp, cache } = confinement;
+  const { env, home, repository, config: { sandbox } } = settings;
+  const real = (path: string): string => realPath(path) ?? path;
+  const configured = (paths: string[]): string[] => paths.map((path) => expandPath(path, env, userHome(env)));
+  const user = real(userHome(env));
+  const writes = autonomy === "workspace-write";
+  const inCheckout = !isWithin(real(worktree), home.root);
+  // All of the user's home is too much to give to a process that was merely started there.
+  const folder = real(worktree) === user ? [] : [worktree];
+
+  const write = [temp, ...access.writable ?? [], ...writes ? [...folder, cache, ...configured(sandbox.writable)] : []];
+  // A path in a folder that agents write may be a link that one of them planted. It needs no rule of its own.
+  const planted = (path: string): boolean => [...folder, cache, ...write].some((root) => isWithin(path, root));
+  const read = [
+    ...folder,
+    ...gitDir === null ? [] : [gitDir],
+    ...configured([...sandbox.readable, ...sandbox.writable]),
+    ...(access.readable ?? []).filter((path) => !planted(path)),
+  ];
+  const closed = [home.root, ...repository === null ? [] : [real(repository)]];
+  const tooWide = (path: string): boolean => [user, "/tmp", ...closed].some((kept) => isWithin(kept, real(path)));
+  const tools = [
+    ...toolchainPaths(env, (path) => planted(path) || tooWide(path)),
+    ...program === undefined || planted(program) ? [] : installationOf(program, env),
+    ...CERTIFICATE_VARIABLES.flatMap((name) => searchFolders(env[name])),
+  ].filter((path) => !tooWide(path));
+
+  const rules = new Map<string, Grant>();
+  const links: Link[] = [];
+  const give = (grant: Grant, paths: string[]): void => {
+    for (const path of new Set(paths)) {
+      const target = realPath(path);
+      if (target === undefined) continue;
+      rules.set(target, grant);
+      links.push(...linksOnTheWay(path));
+    }
+  };
+  give("read", SYSTEM_PATHS);
+  give("scratch", ["/tmp", "/var/tmp", userHome(env)]);
+  give("hidden", [...SYSTEM_SECRETS, ...closed, ...folder.length === 0 ? [worktree] : []]);
+  give("read", [...tools, ...read]);
+  give("write", write);
+  // Git obeys the first outside the sandbox. In a task's worktree the second is only a file to review.
+  const guarded = [".git", ...inCheckout ? [".friday-dev"] : []].map((name) => join(real(worktree), name));
+  give("read", guarded.filter((path) => folder.length > 0 && isWithin(real(path), real(worktree))));
+
+  const gitSettings = ["/etc/gitconfig", ...gitDir === null ? [] : gitConfigFiles(real(gitDir))];
+  const substitutes = [
+    ...gitSettings.flatMap((path) => withoutCredentials(real(path))).filter((file) => file.redacted),
+    ...MIRROR_SETTINGS.map((path) => join(user, path)).filter((path) => grantAt(rules, path) === "scratch")
+      .flatMap(withoutCredentials),
+  ];
+  // Git saves its config by renaming, which would undo a mount on the file. So its folder is rebuilt around it.
+  for (const { path } of substitutes.filter((file) => gitDir !== null && isWithin(file.path, real(gitDir)))) {
+    rules.set(dirname(path), "hidden");
+    const others = entriesOf(dirname(path)).filter((entry) => !/\.lock$|\/config[^/]*$/.test(entry));
+    give("read", others.filter((entry) => real(entry) === entry && !rules.has(entry)));
+  }
+  const ordered = [...rules].sort(([a], [b]) => a.length - b.length);
+  return { rules: new Map(ordered), links, substitutes, own: { read, write } };
+}

@@ -1,0 +1,4 @@
+/** `text` as one word that a POSIX shell takes literally. */
+export function shellWord(text: string): string {
+  return `'${text.replaceAll("'", "'\\''")}'`;
+}
