@@ -1,0 +1,58 @@
+import { join } from "node:path";
+import type { Environment } from "../../system/environment.ts";
+import { userHome } from "../../system/home.ts";
+
+export const CLIENT_NAMES = ["cursor", "vscode", "claude", "codex", "gemini"] as const;
+export type ClientName = typeof CLIENT_NAMES[number];
+
+/** The name that friday-dev has among a client's servers. */
+export const SERVER_NAME = "friday-dev";
+
+/** Where an MCP client keeps the servers that it has in every project. */
+export interface Client {
+  title: string;
+  file(env: Environment): string;
+  /** The top-level key that maps names to servers. */
+  key: string;
+  /** Whether an entry says `"type": "stdio"`. */
+  typed: boolean;
+}
+
+function applicationData(env: Environment): string {
+  if (Deno.build.os === "windows") return env.APPDATA || join(userHome(env), "AppData", "Roaming");
+  if (Deno.build.os === "darwin") return join(userHome(env), "Library", "Application Support");
+  return env.XDG_CONFIG_HOME || join(userHome(env), ".config");
+}
+
+export const CLIENTS: Record<ClientName, Client> = {
+  cursor: {
+    title: "Cursor",
+    file: (env) => join(userHome(env), ".cursor", "mcp.json"),
+    key: "mcpServers",
+    typed: true,
+  },
+  vscode: {
+    title: "VS Code",
+    file: (env) => join(applicationData(env), "Code", "User", "mcp.json"),
+    key: "servers",
+    typed: true,
+  },
+  claude: {
+    title: "Claude Code",
+    file: (env) => join(env.CLAUDE_CONFIG_DIR || userHome(env), ".claude.json"),
+    key: "mcpServers",
+    typed: true,
+  },
+  codex: {
+    title: "Codex",
+    file: (env) => join(env.CODEX_HOME || join(userHome(env), ".codex"), "config.toml"),
+    key: "mcp_servers",
+    typed: false,
+  },
+  gemini: {
+    title: "Gemini CLI",
+    file: (env) => join(env.GEMINI_CLI_HOME || userHome(env), ".gemini", "settings.json"),
+    key: "mcpServers",
+    typed: false,
+  },
+};
