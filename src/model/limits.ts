@@ -5,7 +5,7 @@ export const LIMITS = {
   text: 2_000_000,
   label: 100,
   labels: 50,
-  dependencies: 5_000,
+  dependencies: 2_000,
   query: 1_000,
   /** Rows in one page of a list. */
   page: 500,
@@ -21,5 +21,7 @@ export const LIMITS = {
   logBytes: 64 * 1024 * 1024,
   /** A run's stored result. */
   result: 1_000_000,
+  /** A search counts its matches up to this many. */
+  counted: 500,
   waitSeconds: 50,
 } as const;

@@ -89,3 +89,10 @@ export interface Run extends Omit<Workspace, "repository">, DiffSize {
 export function isActive(run: { status: RunStatus }): boolean {
   return run.status === "queued" || run.status === "running";
 }
+
+/** How executing a run ended. */
+export interface Outcome extends DiffSize, Pick<Run, "agent" | "reason" | "result" | "error" | "commit" | "check"> {
+  status: "succeeded" | "failed" | "stopped";
+  /** Whether the agent is there to change code, so that changing nothing leaves its task undone. */
+  coding: boolean;
+}

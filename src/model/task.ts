@@ -38,10 +38,10 @@ export interface Note {
   created_at: string;
 }
 
-/** A title or description as it stood before it was replaced. */
+/** A field as it stood before it was replaced. */
 export interface Revision {
   id: number;
-  field: "title" | "description";
+  field: "title" | "description" | "labels";
   text: string;
   created_at: string;
 }

@@ -1,0 +1,73 @@
+import * as z from "zod";
+import { FridayError } from "../model/errors.ts";
+import { clip } from "../model/text.ts";
+
+function unwrap(schema: z.core.$ZodType): z.core.$ZodType {
+  return schema instanceof z.ZodOptional || schema instanceof z.ZodDefault ? unwrap(schema.unwrap()) : schema;
+}
+
+function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function fromJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text; // Validation then names the field.
+  }
+}
+
+/** Brings a value, in a shape that clients and models really send, to the one that `field` expects. */
+function coerce(field: z.core.$ZodType, value: unknown): unknown {
+  const schema = unwrap(field);
+  if (schema instanceof z.ZodArray) {
+    if (typeof value === "string") value = /^\s*\[/.test(value) ? fromJson(value) : value.split(",");
+    else if (typeof value === "number") value = [value];
+    return Array.isArray(value) ? value.map((item) => coerce(schema.element, item)) : value;
+  }
+  if (schema instanceof z.ZodObject) {
+    if (typeof value === "string") value = fromJson(value);
+    if (!isRecord(value)) return value;
+    const entries = Object.entries(value).flatMap(([key, item]): [string, unknown][] => {
+      const inner: z.ZodType | undefined = Object.hasOwn(schema.shape, key) ? schema.shape[key] : undefined;
+      // Models fill the fields that they do not mean with null or with nothing.
+      if (item === null || item === undefined || (item === "" && inner?.safeParse(undefined).success)) return [];
+      return [[key, inner ? coerce(inner, item) : item]];
+    });
+    return Object.fromEntries(entries);
+  }
+  if (schema instanceof z.ZodString && typeof value === "number") return String(value);
+  if (typeof value !== "string" || schema instanceof z.ZodString) return value;
+  const word = value.trim().toLowerCase();
+  if (schema instanceof z.ZodNumber) return /^#?-?\d+(\.\d+)?$/.test(word) ? Number(word.replace("#", "")) : value;
+  if (schema instanceof z.ZodBoolean) return word === "true" ? true : word === "false" ? false : value;
+  if (!(schema instanceof z.ZodEnum)) return value;
+  const plain = (text: string): string => text.replace(/[\s_-]/g, "");
+  return schema.options.find((option) => plain(String(option)) === plain(word)) ?? value;
+}
+
+function describe(issue: z.core.$ZodIssue): string {
+  const field = issue.path.join(".") || "arguments";
+  if (issue.input === undefined && issue.code !== "custom") return `${field} is required`;
+  if (issue.code === "too_big" && (typeof issue.input === "string" || Array.isArray(issue.input))) {
+    const unit = issue.origin === "string" ? "characters" : "items";
+    return `${field} has ${issue.input.length} ${unit} and the limit is ${issue.maximum}, so shorten it`;
+  }
+  const got = typeof issue.input === "object" ? "" : ` (got ${clip(JSON.stringify(issue.input) ?? "", 100)})`;
+  return `${field}: ${issue.message}${got}`;
+}
+
+/** Validates a call's arguments. An unknown one is refused, since ignoring it could change what the call does. */
+export function parseArguments<Input extends z.ZodObject>(name: string, input: Input, raw: unknown): z.output<Input> {
+  const value = coerce(input, raw ?? {});
+  const parsed = input.safeParse(value, { reportInput: true });
+  const unknown = isRecord(value) ? Object.keys(value).filter((key) => !Object.hasOwn(input.shape, key)) : [];
+  if (parsed.success && unknown.length === 0) return parsed.data;
+  const problems = parsed.error?.issues.slice(0, 10).map(describe) ?? [];
+  if (unknown.length > 0) {
+    const known = Object.keys(input.shape).join(", ") || "none";
+    problems.push(`it has no argument ${clip(unknown.join(", "), 200)} (its arguments: ${known})`);
+  }
+  throw new FridayError("invalid", `Cannot call ${name}: ${problems.join("; ")}.`);
+}

@@ -1,0 +1,57 @@
+import { dirname, isAbsolute, join } from "node:path";
+import { FridayError } from "../model/errors.ts";
+import type { Project } from "../model/project.ts";
+import { ensureProject, getProject, listProjects, projectAt, projectChoices, projectNamed } from "../store/projects.ts";
+import { exists, unlessMissing } from "../system/files.ts";
+import { expandPath, userHome } from "../system/home.ts";
+import type { Context } from "./operation.ts";
+
+/** The main checkout of the repository that holds `folder`, if one does. */
+async function repositoryOf(folder: string, { app }: Context): Promise<string | undefined> {
+  let top = unlessMissing(() => Deno.realPathSync(folder));
+  while (top !== undefined && !exists(join(top, ".git"))) top = top === dirname(top) ? undefined : dirname(top);
+  // A known project needs no call to git.
+  if (top === undefined || projectAt(app.store, top)) return top;
+  return await (await import("../git/repository.ts")).findRepository(top);
+}
+
+/** The repositories that the caller may mean: the one it names, else its roots', else its working folder's. */
+async function candidates(wanted: string | undefined, context: Context): Promise<string[]> {
+  const { store, env } = context.app;
+  // An editor may pass its own variable unexpanded.
+  if (wanted !== undefined && !wanted.includes("${")) {
+    const named = projectNamed(store, wanted)?.path;
+    const isPath = isAbsolute(wanted) || /^[.~]|\//.test(wanted);
+    const found = named ?? (isPath ? await repositoryOf(expandPath(wanted, env, context.cwd), context) : undefined);
+    return [found ?? getProject(store, wanted).path];
+  }
+  const roots = await Promise.all((await context.roots?.() ?? []).map((root) => repositoryOf(root, context)));
+  const open = [...new Set(roots.filter((root) => root !== undefined))];
+  if (open.length === 1) return open;
+  const here = await repositoryOf(context.cwd, context);
+  return here !== undefined && (open.length === 0 || open.includes(here)) ? [here] : open;
+}
+
+/** The repository that the caller means, whether or not it is a project yet. Null if there is no single one. */
+export async function findRepositoryFor(wanted: string | undefined, context: Context): Promise<string | null> {
+  const [first, second] = await candidates(wanted, context);
+  return second === undefined ? first ?? null : null;
+}
+
+/** The project that the caller means. A repository that is not yet a project becomes one. */
+export async function chooseProject(wanted: string | undefined, context: Context): Promise<Project> {
+  const { store, env } = context.app;
+  const found = await candidates(wanted, context);
+  if (found.length > 1) {
+    throw new FridayError("invalid", `Several repositories are open: ${found.join(", ")}. Pass one as project.`);
+  }
+  if (found[0] !== undefined) return ensureProject(store, found[0]);
+  // Some editors start their servers in / or the home folder, which says nothing about the project.
+  const [only, other] = listProjects(store);
+  if (only && !other && [dirname(context.cwd), userHome(env)].includes(context.cwd)) return only;
+  throw new FridayError(
+    "invalid",
+    `${context.cwd} is not in a git repository. ${projectChoices(store)} ` +
+      "Pass a project's name or a repository's path as project, or run `git init` there.",
+  );
+}

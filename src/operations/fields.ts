@@ -1,0 +1,24 @@
+import * as z from "zod";
+import { AUTONOMY_LEVELS } from "../model/autonomy.ts";
+import { LIMITS } from "../model/limits.ts";
+import { PRIORITIES, TASK_STATUSES } from "../model/task.ts";
+
+/** Input fields that several operations share. */
+export const id = z.int().positive();
+export const title = z.string().trim().min(1, "must not be empty").max(LIMITS.title);
+export const text = z.string().max(LIMITS.text);
+export const name = z.string().trim().min(1).max(200);
+export const path = z.string().min(1).max(4096);
+export const status = z.enum(TASK_STATUSES);
+export const priority = z.enum(PRIORITIES);
+export const label = z.string().trim().min(1, "must not be empty").max(LIMITS.label);
+export const labels = z.array(label).max(LIMITS.labels);
+export const taskIds = z.array(id).max(LIMITS.dependencies);
+export const cursor = z.string().max(200).optional().describe("next_cursor of the last answer");
+export const project = path.optional().describe("Name or path. Default: the open repository");
+export const agent = name.describe("friday, claude, gemini, codex, glm, qwen, or another from list_agents");
+export const autonomy = z.enum(AUTONOMY_LEVELS).optional().describe("Default: workspace-write");
+export const worker = name.optional().describe("A cluster worker's name, any, or local");
+export const waitSeconds = z.number().min(0).optional().describe(
+  `Wait up to this long (at most ${LIMITS.waitSeconds}) for its end`,
+);

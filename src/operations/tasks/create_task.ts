@@ -1,0 +1,30 @@
+import * as z from "zod";
+import { viewTask } from "../../runs/views.ts";
+import { createTask } from "../../store/tasks.ts";
+import { chooseProject } from "../choose_project.ts";
+import * as field from "../fields.ts";
+import { operation } from "../operation.ts";
+
+export default operation({
+  name: "create_task",
+  title: "Create task",
+  description: "Create a task. An agent sees only its title and description, so put all that it needs there.",
+  audience: "model",
+  input: z.object({
+    title: field.title.describe("Task title"),
+    description: field.text.optional().describe("What to do, and how to tell that it is done"),
+    priority: field.priority.optional().describe("Default: medium"),
+    labels: field.labels.optional(),
+    depends_on: field.taskIds.optional().describe("Tasks that must be done first"),
+    project: field.project,
+  }),
+  command: {
+    words: "task create",
+    positionals: ["title"],
+    examples: ['task create "Add a login page" --priority high --labels ui,auth'],
+  },
+  async handler({ project, ...fields }, context) {
+    const { store } = context.app;
+    return viewTask(store, createTask(store, await chooseProject(project, context), fields), context);
+  },
+});

@@ -1,0 +1,20 @@
+import * as z from "zod";
+import { recoverRuns } from "../../runs/recover.ts";
+import { viewTask } from "../../runs/views.ts";
+import { getTask } from "../../store/tasks.ts";
+import * as field from "../fields.ts";
+import { operation } from "../operation.ts";
+
+export default operation({
+  name: "get_task",
+  title: "Get task",
+  description: "Read a task with its notes and runs. Each run shows its check, diff size, time and cost.",
+  audience: "model",
+  hints: { readOnly: true },
+  input: z.object({ task_id: field.id, cursor: field.cursor }),
+  command: { words: "task show", positionals: ["task_id"], examples: ["task show 12"] },
+  async handler({ task_id, cursor }, { app, answerLimit }) {
+    await recoverRuns(app);
+    return viewTask(app.store, getTask(app.store, task_id), { cursor, answerLimit });
+  },
+});

@@ -1,0 +1,19 @@
+import * as z from "zod";
+import { viewTask } from "../../runs/views.ts";
+import { getTask, setDeleted } from "../../store/tasks.ts";
+import * as field from "../fields.ts";
+import { operation } from "../operation.ts";
+
+export default operation({
+  name: "restore_task",
+  title: "Restore task",
+  description: "Bring back a deleted task, with its notes and runs.",
+  audience: "client",
+  hints: { idempotent: true },
+  input: z.object({ task_id: field.id }),
+  command: { words: "task restore", positionals: ["task_id"], examples: ["task restore 12"] },
+  handler({ task_id }, { app: { store } }) {
+    setDeleted(store, task_id, false);
+    return viewTask(store, getTask(store, task_id));
+  },
+});

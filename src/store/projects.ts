@@ -1,0 +1,61 @@
+import { basename } from "node:path";
+import { FridayError } from "../model/errors.ts";
+import type { Project } from "../model/project.ts";
+import { TASK_STATUSES, type TaskStatus } from "../model/task.ts";
+import { now, type Store } from "./store.ts";
+
+export function listProjects(store: Store): Project[] {
+  return store.all("SELECT * FROM projects ORDER BY name");
+}
+
+export function projectAt(store: Store, path: string): Project | undefined {
+  return store.get("SELECT * FROM projects WHERE path = ?", path);
+}
+
+export function projectNamed(store: Store, name: string): Project | undefined {
+  return store.get("SELECT * FROM projects WHERE name = ?", name);
+}
+
+/** The projects to choose from, as a sentence for an error. */
+export function projectChoices(store: Store): string {
+  const names = store.column<string>("SELECT name FROM projects ORDER BY name LIMIT 50");
+  return names.length > 0 ? `The projects are: ${names.join(", ")}.` : "There are no projects yet.";
+}
+
+export function getProject(store: Store, name: string): Project {
+  const project = projectNamed(store, name);
+  if (project) return project;
+  const remedy = "Name one of them, or add a repository with create_project.";
+  throw new FridayError("not_found", `There is no project "${name}". ${projectChoices(store)} ${remedy}`);
+}
+
+/** The project at `path`. A new one is called `name`, by default after its folder, with a number if that is taken. */
+export function ensureProject(store: Store, path: string, name = basename(path) || "project"): Project {
+  return projectAt(store, path) ?? store.transaction(() => {
+    const known = projectAt(store, path);
+    if (known) return known;
+    let free = name;
+    // project://list is the list of projects.
+    for (let n = 2; projectNamed(store, free) || free === "list"; n++) free = `${name}-${n}`;
+    const row = { name: free, path, created_at: now() };
+    return { id: store.insert("projects", row), ...row };
+  });
+}
+
+export function countTasks(store: Store, project: Project): Record<TaskStatus, number> {
+  const rows = store.all<{ status: TaskStatus; total: number }>(
+    "SELECT status, sum(total) AS total FROM task_counts WHERE project_id = ? AND label = '' GROUP BY status",
+    project.id,
+  );
+  const counts = TASK_STATUSES.map((status) => [status, rows.find((row) => row.status === status)?.total ?? 0]);
+  return Object.fromEntries(counts);
+}
+
+/** The project's labels, the most used first. */
+export function projectLabels(store: Store, project: Project): string[] {
+  return store.column(
+    `SELECT label FROM task_counts WHERE project_id = ? AND label <> ''
+     GROUP BY label HAVING sum(total) > 0 ORDER BY sum(total) DESC, label LIMIT 100`,
+    project.id,
+  );
+}

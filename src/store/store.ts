@@ -1,0 +1,138 @@
+import { DatabaseSync, type StatementSync } from "node:sqlite";
+import { FridayError } from "../model/errors.ts";
+import { unlessMissing } from "../system/files.ts";
+import { explain } from "./failure.ts";
+import { MIGRATIONS } from "./migrations.ts";
+
+export type Value = string | number | null;
+
+const BUSY_MS = 30_000;
+
+/** The driver cuts a string at its first NUL, so a NUL is stored as its visible symbol. */
+function bindable(value: Value): Value {
+  return typeof value === "string" ? value.replaceAll("\0", "␀") : value;
+}
+
+export function now(): string {
+  return new Date().toISOString();
+}
+
+/** The database, safe to share among processes. A write is on disk when its call returns. */
+export class Store implements Disposable {
+  readonly #database: DatabaseSync;
+  readonly #statements = new Map<string, StatementSync>();
+  #writing = false;
+
+  /** Opens the store at `path`, creating or migrating it as needed. */
+  constructor(readonly path: string, migrations: readonly string[] = MIGRATIONS) {
+    this.#database = this.#guard(() => new DatabaseSync(path));
+    try {
+      this.#execute(`PRAGMA busy_timeout = ${BUSY_MS}; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON`);
+      if (this.#format(migrations) < migrations.length) this.#migrate(migrations);
+    } catch (error) {
+      this.#database.close();
+      throw error;
+    }
+  }
+
+  all<Row>(sql: string, ...values: Value[]): Row[] {
+    return this.#guard(() => this.#prepare(sql).all(...values.map(bindable)) as Row[]);
+  }
+
+  get<Row>(sql: string, ...values: Value[]): Row | undefined {
+    return this.all<Row>(sql, ...values)[0];
+  }
+
+  /** The first column of each row. */
+  column<T extends Value>(sql: string, ...values: Value[]): T[] {
+    return this.all<Record<string, T>>(sql, ...values).map((row) => Object.values(row)[0] as T);
+  }
+
+  /** Runs a statement, and says how many rows it changed. */
+  run(sql: string, ...values: Value[]): number {
+    return Number(this.#guard(() => this.#prepare(sql).run(...values.map(bindable))).changes);
+  }
+
+  /** Adds a row, and gives its id. The keys of `row` become SQL: they are never a user's text. */
+  insert(table: string, row: Record<string, Value>): number {
+    const names = Object.keys(row);
+    const sql = `INSERT INTO ${table} ("${names.join('", "')}") VALUES (${names.map(() => "?").join(", ")})`;
+    return Number(this.#guard(() => this.#prepare(sql).run(...Object.values(row).map(bindable))).lastInsertRowid);
+  }
+
+  /** Sets the defined `fields` of the row with `id`. */
+  update(table: string, id: number, fields: Record<string, Value | undefined>): void {
+    const entries = Object.entries(fields).filter((entry): entry is [string, Value] => entry[1] !== undefined);
+    if (entries.length === 0) return;
+    const assignments = entries.map(([name]) => `"${name}" = ?`).join(", ");
+    this.run(`UPDATE ${table} SET ${assignments} WHERE id = ?`, ...entries.map(([, value]) => value), id);
+  }
+
+  /** Runs the synchronous `work` under the write lock, all or nothing. A nested call joins the outer one. */
+  transaction<T>(work: () => T): T {
+    if (this.#writing) return work();
+    this.run("BEGIN IMMEDIATE");
+    this.#writing = true;
+    try {
+      const result = work();
+      this.run("COMMIT");
+      return result;
+    } catch (error) {
+      // After some errors, a full disk among them, SQLite has already rolled back.
+      if (this.#database.isTransaction) this.run("ROLLBACK");
+      throw error;
+    } finally {
+      this.#writing = false;
+    }
+  }
+
+  [Symbol.dispose](): void {
+    this.#database.close();
+  }
+
+  #guard<T>(work: () => T): T {
+    try {
+      return work();
+    } catch (error) {
+      throw explain(error, this.path);
+    }
+  }
+
+  #execute(sql: string): void {
+    this.#guard(() => this.#database.exec(sql));
+  }
+
+  #prepare(sql: string): StatementSync {
+    let statement = this.#statements.get(sql);
+    if (!statement) this.#statements.set(sql, statement = this.#database.prepare(sql));
+    return statement;
+  }
+
+  #format(migrations: readonly string[]): number {
+    const [format = 0] = this.column<number>("PRAGMA user_version");
+    if (format <= migrations.length) return format;
+    throw new FridayError(
+      "unavailable",
+      `The store ${this.path} has format ${format}, from a newer friday-dev; this one reads up to ` +
+        `${migrations.length}. It was left untouched. Upgrade friday-dev.`,
+    );
+  }
+
+  #migrate(migrations: readonly string[]): void {
+    // Switching to WAL does not wait for other connections, and a backup cannot run in a transaction.
+    using lock = this.#guard(() => Deno.openSync(`${this.path}.lock`, { create: true, write: true }));
+    lock.lockSync(true);
+    const format = this.#format(migrations);
+    if (format === migrations.length) return;
+    if (format > 0) {
+      const backup = `${this.path}.format-${format}.backup`;
+      unlessMissing(() => Deno.removeSync(backup));
+      this.run("VACUUM INTO ?", backup);
+    }
+    this.#execute("PRAGMA journal_mode = WAL");
+    this.transaction(() => {
+      for (const migration of migrations.slice(format)) this.#execute(migration);
+      this.#execute(`PRAGMA user_version = ${migrations.length}`);
+    });
+  }
+}
