@@ -1,0 +1,101 @@
+import { basename, join, resolve } from "node:path";
+import { FridayError } from "../model/errors.ts";
+import type { Workspace } from "../model/run.ts";
+import { exists, unlessMissing } from "../system/files.ts";
+import { sharedGitDir } from "./repository.ts";
+import { git, type Place, readConfig } from "./run.ts";
+
+/** A worktree that an agent may have controlled, with git pinned to the records that the repository keeps of it. */
+export interface Checkout extends Place {
+  /** The worktree's own folder under `.git/worktrees`, which no confined process can write. */
+  gitDir: string;
+  /** The user's checkout. */
+  repository: string;
+}
+
+/** The text of the file at `path` without its line ending, or undefined if there is none. */
+export function readRecord(path: string): string | undefined {
+  return unlessMissing(() => Deno.readTextFileSync(path))?.trimEnd();
+}
+
+/** Removes whatever is at `path`. It follows no link. */
+export function removeAll(path: string): void {
+  unlessMissing(() => Deno.removeSync(path, { recursive: true }));
+}
+
+/** The folder in which the repository records `worktree`. The worktree's own `.git` file is never asked. */
+export function findGitDir(shared: string, worktree: string): string | undefined {
+  const records = join(shared, "worktrees");
+  const matches = (name: string): boolean =>
+    resolve(records, name, readRecord(join(records, name, "gitdir")) ?? "") === join(worktree, ".git");
+  const name = matches(basename(worktree))
+    ? basename(worktree)
+    : unlessMissing(() => [...Deno.readDirSync(records)])?.map((entry) => entry.name).find(matches);
+  return name && join(records, name);
+}
+
+/** Settings under which the user's git configuration is safe and enough in an agent's worktree. */
+export async function worktreeConfig(repository: string): Promise<Record<string, string>> {
+  const own = await readConfig(repository, String.raw`^(filter\..*\.(clean|smudge|process)|user\.(name|email))$`);
+  const config: Record<string, string> = {
+    "user.name": own.get("user.name") || "friday-dev",
+    "user.email": own.get("user.email") || "friday-dev@localhost",
+  };
+  // A filter such as `./scripts/clean` or `python -m strip` must find the user's files, not the agent's.
+  const folder = `'${repository.replaceAll("'", `'\\''`)}'`;
+  for (const [key, command] of own) {
+    if (!key.startsWith("filter.") || /^(git-lfs |$)/.test(command)) continue;
+    const escaped = key.endsWith(".process") ? folder : folder.replaceAll("%", "%%");
+    config[key] = `unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE; cd ${escaped} || exit; ${command}`;
+  }
+  return config;
+}
+
+/** Git, told where both the files and their records are. */
+export function pin(worktree: string, gitDir: string, rest: Omit<Checkout, "cwd" | "gitDir">): Checkout {
+  return { ...rest, cwd: worktree, gitDir, env: { GIT_DIR: gitDir, GIT_WORK_TREE: worktree } };
+}
+
+/** The checkout at `worktree`, or null if its folder is gone. Refuses a folder that the repository does not know. */
+export async function findCheckout(
+  { repository, worktree }: Pick<Workspace, "repository" | "worktree">,
+  signal?: AbortSignal,
+): Promise<Checkout | null> {
+  if (!exists(worktree)) return null;
+  const gitDir = findGitDir(await sharedGitDir(repository), worktree);
+  if (gitDir === undefined || !Deno.lstatSync(worktree).isDirectory) {
+    const remedy = "Move the folder away, keeping what you need; the next run makes it again from the branch.";
+    throw new FridayError("conflict", `${worktree} is no longer a worktree of ${repository}. ${remedy}`);
+  }
+  return pin(worktree, gitDir, { repository, signal, config: await worktreeConfig(repository) });
+}
+
+/** Refuses a checkout that is not on `branch`. */
+export async function requireBranch(checkout: Checkout, branch: string): Promise<void> {
+  const head = await git(checkout, ["symbolic-ref", "--quiet", "HEAD"], { allow: [1] });
+  if (head === `refs/heads/${branch}`) return;
+  const found = head ? `the branch ${head.replace("refs/heads/", "")}` : "a detached HEAD";
+  const remedy = `Run \`git switch ${branch}\` there, then try again.`;
+  throw new FridayError("conflict", `The worktree ${checkout.cwd} is on ${found}, not on ${branch}. ${remedy}`);
+}
+
+/** The workspace's checkout, which must exist and be on its branch. */
+export async function requireCheckout(workspace: Workspace): Promise<Checkout> {
+  const checkout = await findCheckout(workspace);
+  if (checkout === null) {
+    throw new FridayError("not_found", `The worktree ${workspace.worktree} is gone. Run the task again to remake it.`);
+  }
+  await requireBranch(checkout, workspace.branch);
+  return checkout;
+}
+
+/** Puts back the worktree's `.git` file, so that the user's own git is not misled there. True if it had to. */
+export function repairLink({ cwd, gitDir }: Checkout): boolean {
+  const path = join(cwd, ".git");
+  const found = unlessMissing(() => Deno.lstatSync(path));
+  const target = found?.isFile && found.size < 8192 ? /^gitdir: (.*)$/.exec(readRecord(path) ?? "")?.[1] : undefined;
+  if (target !== undefined && resolve(cwd, target) === gitDir) return false;
+  removeAll(path);
+  Deno.writeTextFileSync(path, `gitdir: ${gitDir}\n`, { createNew: true });
+  return true;
+}

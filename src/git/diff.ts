@@ -1,0 +1,70 @@
+import type { DiffSize, Workspace } from "../model/run.ts";
+import { git, gitFields } from "./run.ts";
+
+/** Two commits or trees. */
+export interface Range {
+  base: string;
+  head: string;
+}
+
+export interface ChangedFile {
+  path: string;
+  /** Its path before a rename. */
+  old_path?: string;
+  status: "added" | "modified" | "deleted" | "renamed";
+  insertions: number;
+  deletions: number;
+  /** Git shows no lines for it: it is not text, or it is huge. */
+  binary?: true;
+}
+
+const STATUSES: Record<string, ChangedFile["status"]> = { A: "added", D: "deleted", R: "renamed" };
+
+/** Comparing lines takes several times a file's size in memory, so larger files count as binary. */
+export const TEXT_BYTES = 32 * 1024 * 1024;
+
+/** How every comparison is made. It runs in the user's checkout, so an agent's attributes hide nothing. */
+export const DIFF = ["diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"];
+export const DIFF_CONFIG = { "core.bigFileThreshold": String(TEXT_BYTES), "core.quotePath": "false" };
+
+/** The commit after which `head` holds only the task's own work, however `target` has moved or been rewritten. */
+export async function mergeBase(workspace: Workspace, head: string, target?: string): Promise<string> {
+  const { repository, base_branch, base_commit } = workspace;
+  target ??= base_branch === null ? base_commit : `refs/heads/${base_branch}`;
+  return await git(repository, ["merge-base", head, target, base_commit], { allow: "any" }) || base_commit;
+}
+
+/** The files that differ, in the order of the patch. */
+export async function changedFiles(repository: string, { base, head }: Range): Promise<ChangedFile[]> {
+  const at = { cwd: repository, config: DIFF_CONFIG };
+  const fields = (await gitFields(at, [...DIFF, "-z", "--raw", "--numstat", base, head])).values();
+  const next = (): string => fields.next().value ?? "";
+  const files: ChangedFile[] = [];
+  let field = next();
+  for (; field.startsWith(":"); field = next()) {
+    const status = STATUSES[field.charAt(field.lastIndexOf(" ") + 1)] ?? "modified";
+    const renamed = status === "renamed" ? { old_path: next() } : {};
+    files.push({ path: next(), ...renamed, status, insertions: 0, deletions: 0 });
+  }
+  for (const file of files) {
+    const [added, removed] = field.split("\t");
+    Object.assign(file, added === "-" ? { binary: true } : { insertions: Number(added), deletions: Number(removed) });
+    if (file.old_path !== undefined) fields.drop(1).next(); // Both names follow the counts.
+    field = next();
+  }
+  return files;
+}
+
+export function sizeOf(files: ChangedFile[]): DiffSize {
+  return {
+    changed_files: files.length,
+    insertions: files.reduce((sum, file) => sum + file.insertions, 0),
+    deletions: files.reduce((sum, file) => sum + file.deletions, 0),
+  };
+}
+
+/** The size of all that is committed on the workspace's branch, against the merge base. */
+export async function diffSize(workspace: Workspace): Promise<DiffSize> {
+  const head = `refs/heads/${workspace.branch}`;
+  return sizeOf(await changedFiles(workspace.repository, { base: await mergeBase(workspace, head), head }));
+}

@@ -1,0 +1,137 @@
+import { Buffer } from "node:buffer";
+import { delimiter, isAbsolute } from "node:path";
+import { FridayError } from "../model/errors.ts";
+import { clip } from "../model/text.ts";
+import { defined, RUN_MARKER } from "../system/environment.ts";
+import { spawnTree } from "../system/process.ts";
+
+/** Where git runs, and what it is told there. */
+export interface Place {
+  cwd: string;
+  env?: Record<string, string>;
+  /** Settings that override the user's. */
+  config?: Record<string, string>;
+  signal?: AbortSignal;
+  timeoutMs?: number;
+}
+
+export interface GitOptions {
+  stdin?: string;
+  /** Exit statuses besides 0 that are answers. */
+  allow?: number[] | "any";
+  /** Takes the output in place of the result. It returns false once it has had enough. */
+  onOutput?(chunk: Uint8Array): boolean;
+}
+
+export interface GitResult {
+  code: number;
+  stdout: Buffer;
+  stderr: string;
+}
+
+const TIMEOUT_MS = 10 * 60_000;
+const OUTPUT_BYTES = 128 * 1024 * 1024;
+const MESSAGE_CHARACTERS = 6_000;
+
+/** Hooks and monitors may be given by a relative path, which in a worktree would name an agent's file. */
+const INERT = {
+  "core.hooksPath": "/dev/null",
+  "core.fsmonitor": "false",
+  "core.splitIndex": "false",
+  "submodule.recurse": "false",
+  "gc.auto": "0",
+  "maintenance.auto": "false",
+};
+
+/** Set when friday-dev is itself started by git, as from a hook or an alias. */
+const REDIRECTING =
+  /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|NAMESPACE|\w*OBJECT_DIRECTOR\w+|\w+_PATHSPECS|DIFF_OPTS)$/;
+
+/** friday-dev's environment, less whatever could point git at another repository or at a worktree's programs. */
+export function gitEnvironment(): Record<string, string> {
+  const env = Object.entries(Deno.env.toObject()).filter(([name]) => !REDIRECTING.test(name) && name !== RUN_MARKER);
+  const PATH = Deno.env.get("PATH")?.split(delimiter).filter(isAbsolute).join(delimiter);
+  return defined({ ...Object.fromEntries(env), PATH, GIT_TERMINAL_PROMPT: "0", GIT_OPTIONAL_LOCKS: "0" });
+}
+
+/** Runs git with no hooks and no terminal, in bounded time and memory. A failure throws git's own message. */
+export async function runGit(at: Place | string, args: string[], options: GitOptions = {}): Promise<GitResult> {
+  const { cwd, env, config, signal, timeoutMs = TIMEOUT_MS } = typeof at === "string" ? { cwd: at } as Place : at;
+  signal?.throwIfAborted();
+  const flags = Object.entries({ ...INERT, ...config }).flatMap(([key, value]) => ["-c", `${key}=${value}`]);
+  await using tree = spawnTree({
+    command: "git",
+    // With -C, a missing folder is reported as that, and not as a missing git.
+    args: ["-C", cwd, ...flags, ...args],
+    cwd: "/",
+    env: { ...gitEnvironment(), ...env },
+  });
+  if (options.stdin) tree.write(options.stdin);
+  tree.closeInput();
+
+  let problem: string | undefined;
+  const giveUp = (why?: string): void => {
+    problem ??= why;
+    void tree.stop();
+  };
+  const cancel = (): void => giveUp();
+  const timer = setTimeout(() => giveUp(`did not finish in ${Math.ceil(timeoutMs / 1000)} s`), timeoutMs);
+  signal?.addEventListener("abort", cancel);
+
+  const chunks: Uint8Array[] = [];
+  let [size, stderr, enough] = [0, "", false];
+  const collect = (chunk: Uint8Array): boolean => {
+    chunks.push(chunk);
+    if ((size += chunk.length) > OUTPUT_BYTES) giveUp(`printed more than ${OUTPUT_BYTES >> 20} MB`);
+    return size <= OUTPUT_BYTES;
+  };
+  // A helper that git left behind, such as a signing agent, may hold the pipes open.
+  const abandon = new AbortController();
+  const output = Promise.allSettled([
+    tree.child.stdout.pipeTo(
+      new WritableStream({
+        write(chunk): void {
+          if (enough || (options.onOutput ?? collect)(chunk)) return;
+          enough = true;
+          giveUp();
+        },
+      }),
+      abandon,
+    ),
+    tree.child.stderr.pipeThrough(new TextDecoderStream()).pipeTo(
+      new WritableStream({ write: (text) => void (stderr = (stderr + text).slice(-4 * MESSAGE_CHARACTERS)) }),
+      abandon,
+    ),
+  ]);
+  const { code } = await tree.ended;
+  clearTimeout(timer);
+  signal?.removeEventListener("abort", cancel);
+  const grace = setTimeout(() => abandon.abort(), 10_000);
+  await output;
+  clearTimeout(grace);
+
+  signal?.throwIfAborted();
+  stderr = clip(stderr.trim(), MESSAGE_CHARACTERS);
+  const answered = code === 0 || enough || options.allow === "any" || options.allow?.includes(code);
+  if (problem === undefined && answered) return { code, stdout: Buffer.concat(chunks), stderr };
+  throw new FridayError("unavailable", `git ${args[0]} ${problem ?? "failed"}${stderr ? `: ${stderr}` : "."}`);
+}
+
+/** What git prints, without the last line ending. */
+export async function git(at: Place | string, args: string[], options?: GitOptions): Promise<string> {
+  return (await runGit(at, args, options)).stdout.toString().replace(/\n$/, "");
+}
+
+/** The fields that git prints under `-z`. */
+export async function gitFields(at: Place | string, args: string[], options?: GitOptions): Promise<string[]> {
+  return (await runGit(at, args, options)).stdout.toString().split("\0").slice(0, -1);
+}
+
+/** The settings whose names match `pattern`. The last value of each counts, as in git. */
+export async function readConfig(at: Place | string, pattern: string, file?: string): Promise<Map<string, string>> {
+  const args = ["config", ...file ? ["--file", file] : [], "-z", "--get-regexp", pattern];
+  return new Map((await gitFields(at, args, { allow: [1] })).map((entry) => {
+    const [key = "", ...value] = entry.split("\n");
+    return [key, value.join("\n")];
+  }));
+}

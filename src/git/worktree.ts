@@ -1,0 +1,129 @@
+import { createHash } from "node:crypto";
+import { basename, join } from "node:path";
+import type { Workspace } from "../model/run.ts";
+import { exists, makeFolder, unlessMissing } from "../system/files.ts";
+import type { Home } from "../system/home.ts";
+import { lockFile } from "../system/lock.ts";
+import {
+  type Checkout,
+  findCheckout,
+  findGitDir,
+  pin,
+  removeAll,
+  repairLink,
+  requireBranch,
+  worktreeConfig,
+} from "./checkout.ts";
+import { resumeMerge } from "./begun_merge.ts";
+import { copyFiles } from "./copies.ts";
+import { branchTip, sharedGitDir } from "./repository.ts";
+import { git, runGit } from "./run.ts";
+import { clearRefLock } from "./stale_lock.ts";
+import { fillSubmodules } from "./submodules.ts";
+
+export interface WorktreeOptions {
+  home: Home;
+  copy: string[];
+  signal?: AbortSignal;
+}
+
+/** Where a worktree is, and whose. Without `branch` it is detached at `base_commit`. */
+type Site = Pick<Workspace, "repository" | "worktree" | "base_commit"> & { branch?: string };
+
+/** Waits until no other process of this home does `what` to the repository. */
+export function lockRepository(
+  repository: string,
+  { home, what, signal }: { home: Home; what: "worktrees" | "merge"; signal?: AbortSignal },
+): Promise<Disposable> {
+  return lockFile(join(home.locks, `${what}-${repositoryKey(repository)}`), signal);
+}
+
+/** A short name for the repository that is safe in a path. */
+export function repositoryKey(repository: string): string {
+  return createHash("sha256").update(repository).digest("hex").slice(0, 16);
+}
+
+/** While this file exists, the worktree is half made or half removed and holds nobody's work. */
+function unfinishedMark(worktree: string): string {
+  return `${worktree}.unfinished`;
+}
+
+/** Whether the worktree is all there. */
+export function isWhole(worktree: string): boolean {
+  return exists(worktree) && !exists(unfinishedMark(worktree));
+}
+
+function markUnfinished(worktree: string): void {
+  makeFolder(join(worktree, ".."));
+  Deno.writeTextFileSync(unfinishedMark(worktree), "");
+}
+
+function removeRecords(shared: string, worktree: string): void {
+  const gitDir = findGitDir(shared, worktree);
+  if (gitDir !== undefined) removeAll(gitDir);
+  // A git that was killed early left a folder that names no worktree yet.
+  const early = join(shared, "worktrees", basename(worktree));
+  if (!unlessMissing(() => Deno.statSync(join(early, "gitdir")))?.size) removeAll(early);
+}
+
+/** Removes the worktree and git's records of it, whatever it holds. Its branch stays. */
+export async function removeWorktree({ repository, worktree }: Omit<Site, "base_commit">, home: Home): Promise<void> {
+  markUnfinished(worktree);
+  await Deno.remove(worktree, { recursive: true }).catch((error) => {
+    if (!(error instanceof Deno.errors.NotFound)) throw error;
+  });
+  using _lock = await lockRepository(repository, { home, what: "worktrees" });
+  removeRecords(await sharedGitDir(repository), worktree);
+  removeAll(unfinishedMark(worktree));
+}
+
+async function register(site: Site, shared: string, { home, signal }: WorktreeOptions): Promise<void> {
+  const { repository, worktree, branch, base_commit } = site;
+  // Git reads every worktree's records while it adds one, and fails on those that another git is still writing.
+  using _lock = await lockRepository(repository, { home, what: "worktrees", signal });
+  removeRecords(shared, worktree);
+  const add = ["worktree", "add", "--quiet", "--no-checkout"];
+  if (branch === undefined) return void await git(repository, [...add, "--detach", worktree, base_commit]);
+  await clearRefLock(join(shared, "refs", "heads", branch));
+  const create = [...add, "--no-track", "-b", branch, worktree, base_commit];
+  if ((await runGit(repository, create, { allow: "any" })).code === 0) return;
+  await git(repository, await branchTip(repository, branch) === null ? create : [...add, worktree, branch]);
+}
+
+/** Makes the worktree afresh, in place of whatever is there. */
+export async function createWorktree(
+  site: Site,
+  options: WorktreeOptions,
+): Promise<{ checkout: Checkout; notices: string[] }> {
+  const { repository, worktree } = site;
+  const { signal } = options;
+  const shared = await sharedGitDir(repository);
+  markUnfinished(worktree);
+  removeAll(worktree);
+  const [config] = await Promise.all([worktreeConfig(repository), register(site, shared, options)]);
+  const checkout = pin(worktree, findGitDir(shared, worktree) ?? "", { repository, config, signal });
+  await git(checkout, ["read-tree", "--reset", "-u", "HEAD"]);
+  const notices = await fillSubmodules({ cwd: worktree, config, signal }, repository);
+  notices.push(...await copyFiles(checkout, options.copy));
+  Deno.removeSync(unfinishedMark(worktree));
+  return { checkout, notices };
+}
+
+/**
+ * Readies the workspace's worktree for a run: makes it and its branch, or reuses it with whatever it holds.
+ * `gitDir` is the repository's shared `.git` folder.
+ */
+export async function openWorktree(
+  workspace: Workspace,
+  options: WorktreeOptions,
+): Promise<{ created: boolean; gitDir: string; notices: string[] }> {
+  const gitDir = await sharedGitDir(workspace.repository);
+  const usable = isWhole(workspace.worktree) && [...Deno.readDirSync(workspace.worktree)].length > 0;
+  const checkout = usable ? await findCheckout(workspace, options.signal) : null;
+  if (checkout === null) return { created: true, gitDir, notices: (await createWorktree(workspace, options)).notices };
+
+  const notices = repairLink(checkout) ? ["The worktree's .git file was missing or changed, and was put back."] : [];
+  await requireBranch(checkout, workspace.branch);
+  await resumeMerge(checkout);
+  return { created: false, gitDir, notices: [...notices, ...await copyFiles(checkout, options.copy)] };
+}
