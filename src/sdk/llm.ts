@@ -1,0 +1,68 @@
+/** What an agent and its host say to each other about models. Python uses these names as they are. */
+
+/** A tool that the model may ask for. The agent carries out the calls. */
+export interface LlmTool {
+  name: string;
+  description: string;
+  input_schema: Record<string, unknown>;
+}
+
+export interface LlmCall {
+  id: string;
+  name: string;
+  /** Not validated. Text, if the model wrote something other than JSON. */
+  input: unknown;
+}
+
+export interface AssistantMessage {
+  role: "assistant";
+  content: string;
+  calls?: LlmCall[];
+  /** The answer as its provider wants it back, with reasoning signatures. Keep it unchanged, or drop it. */
+  replay?: { model: string; parts: unknown[] };
+}
+
+export type LlmMessage =
+  | { role: "system" | "user"; content: string }
+  | AssistantMessage
+  /** The outcome of the call with this `id`. */
+  | { role: "tool"; id: string; name: string; content: string; failed?: boolean };
+
+export interface LlmRequest {
+  messages: LlmMessage[];
+  /** `provider:model`, or a bare name with the agent's provider. */
+  model?: string;
+  max_tokens?: number;
+  temperature?: number;
+  /** The AI SDK's options, by provider: `{ anthropic: { effort: "low" } }`. */
+  provider_options?: Record<string, Record<string, unknown>>;
+  tools?: LlmTool[];
+  /** A JSON Schema. With it, the response has an `object`. */
+  schema?: Record<string, unknown>;
+}
+
+export interface LlmResponse {
+  text: string;
+  /** Null unless the request had a schema. */
+  object: unknown;
+  /** As `provider:model`. */
+  model: string;
+  usage: { input_tokens: number; output_tokens: number };
+  /** `stop`, `length`, `tool-calls`, `content-filter`, or another word of the AI SDK's. */
+  finish_reason: string;
+  reasoning: string;
+  /** The answer with its tool calls, to append to the conversation. */
+  message: AssistantMessage;
+}
+
+/** `too_long`: the conversation does not fit the model's context. */
+export type LlmFailure = "auth" | "rate_limited" | "too_long" | "other";
+
+/** A model request failed, after any retries. If an agent lets it escape, `auth` and `rate_limited` become the run's reason. */
+export class LlmError extends Error {
+  override readonly name = "LlmError";
+
+  constructor(message: string, readonly reason: LlmFailure = "other") {
+    super(message);
+  }
+}

@@ -1,0 +1,78 @@
+import { resolve } from "node:path";
+import * as z from "zod";
+import { FridayError } from "../model/errors.ts";
+import { confine } from "../sandbox/confine.ts";
+import type { Confinement } from "../sandbox/confinement.ts";
+import { exists } from "../system/files.ts";
+import { spawnTree } from "../system/process.ts";
+
+/** How much is kept of each end of each output. */
+const KEPT = 250_000;
+/** The status that `timeout(1)` gives. */
+const TIMED_OUT = 124;
+
+export const BASH_TOOL = {
+  description: "Run a shell command in the worktree. Nothing that it starts outlives it.",
+  input: z.object({
+    command: z.string().min(1),
+    cwd: z.string().nullish().describe("Relative to the worktree"),
+    env: z.record(z.string().regex(/^[A-Za-z_]\w*$/), z.string()).nullish(),
+    timeout_ms: z.int().positive().max(2 ** 31 - 1).nullish(),
+  }),
+};
+
+/** Reads a stream exactly as it was written, but for the middle of a very long one. */
+async function collect(stream: ReadableStream<Uint8Array>, abandon: AbortSignal): Promise<string> {
+  const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+  const reader = stream.getReader();
+  abandon.addEventListener("abort", () => void reader.cancel());
+  let [head, tail, dropped] = ["", "", 0];
+  for (let { value } = await reader.read(); value; { value } = await reader.read()) {
+    const text = decoder.decode(value, { stream: true });
+    if (head.length < KEPT) head += text;
+    else tail += text;
+    if (tail.length > 2 * KEPT) [dropped, tail] = [dropped + tail.length - KEPT, tail.slice(-KEPT)];
+  }
+  const gap = dropped > 0 ? `\n[… ${dropped} characters left out …]\n` : "";
+  return (head + gap + tail + decoder.decode()).toWellFormed();
+}
+
+/** Runs a command under the run's autonomy. One that runs out of time gives status 124 and its output so far. */
+export async function runBash(
+  args: unknown,
+  { confinement, signal }: { confinement: Confinement; signal: AbortSignal },
+): Promise<{ stdout: string; stderr: string; exit_code: number }> {
+  const input = BASH_TOOL.input.safeParse(args);
+  if (!input.success) throw new FridayError("invalid", `Cannot run bash: ${z.prettifyError(input.error)}`);
+  const { command, env, timeout_ms } = input.data;
+  const cwd = resolve(confinement.worktree, input.data.cwd ?? ".");
+  if (!exists(cwd)) throw new FridayError("not_found", `Cannot run bash in ${cwd}: there is no such folder.`);
+  // The variables are set inside the sandbox: LD_PRELOAD on the sandbox's own program would run outside it.
+  const variables = Object.entries(env ?? {}).map(([name, value]) => `${name}=${value}`);
+  const shell = exists("/bin/bash") ? "/bin/bash" : "sh";
+  const line = { command: "/usr/bin/env", args: [...variables, shell, "-c", command] };
+  const spawn = await confine(line, confinement, {}, { cwd });
+  signal.throwIfAborted();
+
+  await using tree = spawnTree(spawn);
+  tree.closeInput();
+  const limit = timeout_ms ?? Math.ceil(confinement.settings.config.timeouts.toolMinutes * 60_000);
+  let timedOut = false;
+  const stop = (): void => void tree.stop();
+  const timer = setTimeout(() => {
+    timedOut = true;
+    stop();
+  }, limit);
+  signal.addEventListener("abort", stop);
+  const abandon = new AbortController();
+  const output = Promise.all([collect(tree.child.stdout, abandon.signal), collect(tree.child.stderr, abandon.signal)]);
+  const { code } = await tree.ended;
+  clearTimeout(timer);
+  signal.removeEventListener("abort", stop);
+  // A descendant that escaped the kill could hold the pipes open for ever.
+  const grace = setTimeout(() => abandon.abort(), 2_000);
+  const [stdout, stderr] = await output.finally(() => clearTimeout(grace));
+  signal.throwIfAborted();
+  if (!timedOut) return { stdout, stderr, exit_code: code };
+  return { stdout, stderr: `${stderr}\n[Timed out after ${limit} ms. Raise timeout_ms.]`, exit_code: TIMED_OUT };
+}

@@ -1,0 +1,42 @@
+import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
+import { openRouter, type RouterOptions } from "./router.ts";
+
+/** One turn's tools as an MCP server, for agents that are MCP clients. */
+export interface Gateway extends AsyncDisposable {
+  /** Streamable HTTP, on loopback. */
+  url: string;
+  /** Goes in `Authorization: Bearer`. It is kept only in memory, and is worthless once the turn ends. */
+  token: string;
+}
+
+const digest = (text: string): Uint8Array => createHash("sha256").update(text).digest();
+
+/** Opens at once: the MCP SDK and the configured servers wait for the first request. */
+export async function openGateway(options: Omit<RouterOptions, "servers" | "bash">): Promise<Gateway> {
+  const router = await openRouter({ ...options, bash: false });
+  const token = randomBytes(32).toString("hex");
+  const expected = digest(`Bearer ${token}`);
+  const closing = new AbortController();
+  const listen = { hostname: "127.0.0.1", port: 0, signal: closing.signal, onListen: () => {} };
+  const server = Deno.serve(listen, async (request) => {
+    const { hostname, pathname } = new URL(request.url);
+    if (request.headers.has("origin") || !["127.0.0.1", "localhost"].includes(hostname)) {
+      return new Response("The gateway serves only its run's agent.", { status: 403 });
+    }
+    if (pathname !== "/mcp") return new Response("The gateway is at /mcp.", { status: 404 });
+    if (options.signal.aborted || !timingSafeEqual(digest(request.headers.get("authorization") ?? ""), expected)) {
+      return new Response("The token is wrong, or its run has ended.", { status: 401 });
+    }
+    if (request.method !== "POST") return new Response(null, { status: 405, headers: { allow: "POST" } });
+    const { answer } = await import("./gateway_server.ts");
+    return await answer(request, router);
+  });
+  return {
+    url: `http://127.0.0.1:${server.addr.port}/mcp`,
+    token,
+    async [Symbol.asyncDispose]() {
+      closing.abort();
+      await Promise.all([router[Symbol.asyncDispose](), server.finished]);
+    },
+  };
+}

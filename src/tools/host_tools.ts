@@ -1,0 +1,28 @@
+import type { Tool } from "@modelcontextprotocol/sdk/types";
+import * as z from "zod";
+import { type Board, BOARD_TOOLS, type BoardTool } from "../model/board.ts";
+import type { Confinement } from "../sandbox/confinement.ts";
+import { BASH_TOOL, runBash } from "./bash.ts";
+import type { ToolSource } from "./source.ts";
+
+function describe([name, { description, input }]: [string, { description: string; input: z.ZodType }]): Tool {
+  const { $schema: _, ...schema } = z.toJSONSchema(input, { io: "input" });
+  return { name, description, inputSchema: schema as Tool["inputSchema"] };
+}
+
+/** The tools that friday-dev itself gives an agent: the shell, and the board of its project. */
+export function hostTools(
+  confinement: Confinement,
+  { board, bash }: { board: Board | null; bash: boolean },
+): ToolSource {
+  return {
+    name: "friday",
+    tools: Object.entries({ ...(bash ? { bash: BASH_TOOL } : {}), ...(board ? BOARD_TOOLS : {}) }).map(describe),
+    async call(tool, args, signal) {
+      const answer = board && tool !== "bash"
+        ? await board(tool as BoardTool, args)
+        : await runBash(args, { confinement, signal });
+      return { content: [{ type: "text", text: JSON.stringify(answer) }], structuredContent: { ...answer } };
+    },
+  };
+}

@@ -1,0 +1,87 @@
+import { generateText, jsonSchema, type LanguageModel, Output, type ToolSet } from "ai";
+import * as z from "zod";
+import type { Settings } from "../config/settings.ts";
+import { LlmError, type LlmResponse } from "../sdk/llm.ts";
+import { explainFailure, SPENT } from "./llm_failure.ts";
+import { parseRequest, replayable, toModelMessage } from "./llm_request.ts";
+import { chooseModel, type Endpoint, type ModelDefaults } from "./providers.ts";
+
+/** Follows no redirect, which would take the key along, and gives a spent quota a status that is not retried. */
+const modelFetch: typeof fetch = async (input, init) => {
+  const response = await fetch(input, { ...init, redirect: "manual" });
+  if (response.status !== 429) return response;
+  const body = await response.text();
+  return new Response(body, { status: SPENT.test(body) ? 402 : 429, headers: response.headers });
+};
+
+async function loadModel({ provider, model, api, baseUrl, apiKey }: Endpoint): Promise<LanguageModel> {
+  // With no key at all, the AI SDK would take the vendor's from the environment and send it to this endpoint.
+  const options = { baseURL: baseUrl, apiKey: apiKey ?? "none", fetch: modelFetch };
+  if (api === "anthropic") return (await import("@ai-sdk/anthropic")).createAnthropic(options)(model);
+  if (api === "google") return (await import("@ai-sdk/google")).createGoogleGenerativeAI(options)(model);
+  if (api === "responses") return (await import("@ai-sdk/openai")).createOpenAI(options).responses(model);
+  if (provider === "openai") return (await import("@ai-sdk/openai")).createOpenAI(options).chat(model);
+  const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
+  return createOpenAICompatible({ ...options, apiKey, name: provider, supportsStructuredOutputs: true })(model);
+}
+
+function checkObject(object: unknown, schema: Record<string, unknown>): unknown {
+  const misfit = z.fromJSONSchema(schema).safeParse(object).error;
+  if (misfit) throw new LlmError(`its object doesn't match the schema:\n${z.prettifyError(misfit)}`);
+  return object;
+}
+
+/** Makes an agent's model request (an `LlmRequest`), with retries. Throws an `LlmError`. */
+export async function generate(
+  unchecked: unknown,
+  { settings, signal, defaults }: { settings: Settings; signal: AbortSignal; defaults: ModelDefaults },
+): Promise<LlmResponse> {
+  const request = parseRequest(unchecked);
+  const endpoint = chooseModel(settings, defaults, request.model);
+  const model = `${endpoint.provider}:${endpoint.model}`;
+  const tools: ToolSet = Object.fromEntries((request.tools ?? []).map(({ name, description, input_schema }) => {
+    return [name, {
+      description,
+      inputSchema: jsonSchema(input_schema),
+      strict: endpoint.api === "responses" ? false : undefined,
+    }];
+  }));
+  // The AI SDK would print its warnings on standard output, which may belong to a protocol.
+  globalThis.AI_SDK_LOG_WARNINGS = false;
+  try {
+    const result = await generateText({
+      model: await loadModel(endpoint),
+      messages: request.messages.map((message) => toModelMessage(message, model)),
+      allowSystemInMessages: true,
+      tools: request.tools?.length ? tools : undefined,
+      output: request.schema ? Output.object({ schema: jsonSchema(request.schema) }) : undefined,
+      maxOutputTokens: request.max_tokens ?? undefined,
+      temperature: request.temperature ?? undefined,
+      providerOptions: {
+        ...request.provider_options,
+        // OpenAI's strict mode refuses ordinary schemas, such as those with an optional field.
+        [endpoint.provider]: { strictJsonSchema: false, ...request.provider_options?.[endpoint.provider] },
+      },
+      maxRetries: settings.config.llm.retries,
+      abortSignal: signal,
+    });
+    const { text, usage, finishReason, reasoningText = "" } = result;
+    const calls = result.toolCalls.map(({ toolCallId, toolName, input }) => ({
+      id: toolCallId,
+      name: toolName,
+      input,
+    }));
+    const parts = replayable(result.responseMessages.flatMap<unknown>(({ content }) => content));
+    return {
+      text,
+      object: request.schema && calls.length === 0 ? checkObject(result.output, request.schema) : null,
+      model,
+      usage: { input_tokens: usage.inputTokens ?? 0, output_tokens: usage.outputTokens ?? 0 },
+      finish_reason: finishReason,
+      reasoning: reasoningText,
+      message: { role: "assistant", content: text, calls, replay: { model, parts } },
+    };
+  } catch (error) {
+    throw explainFailure(error, endpoint);
+  }
+}

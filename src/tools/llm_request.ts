@@ -1,0 +1,84 @@
+import type { ModelMessage } from "ai";
+import * as z from "zod";
+import { LlmError } from "../sdk/llm.ts";
+
+const jsonSchema = z.record(z.string(), z.unknown());
+const byProvider = z.record(z.string(), z.record(z.string(), z.json()));
+/** Proxies such as LiteLLM take an endpoint from the request's body, and would send their key there. */
+const ROUTING = /url$|api.?(base|key)|endpoint|header|^mcp.?servers$|^extra.?body$|^user.?config$/i;
+
+/** Only these parts: the AI SDK would download the URL of a file part from outside the sandbox. */
+const ReplayedPart = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("text"), text: z.string(), providerOptions: byProvider.optional() }),
+  z.object({ type: z.literal("reasoning"), text: z.string(), providerOptions: byProvider.optional() }),
+  z.object({
+    type: z.literal("tool-call"),
+    toolCallId: z.string(),
+    toolName: z.string(),
+    input: z.unknown(),
+    providerOptions: byProvider.optional(),
+  }),
+]);
+
+const Message = z.discriminatedUnion("role", [
+  z.object({ role: z.enum(["system", "user"]), content: z.string() }),
+  z.object({
+    role: z.literal("assistant"),
+    content: z.string(),
+    calls: z.array(z.object({ id: z.string(), name: z.string(), input: z.unknown() })).nullish(),
+    replay: z.object({ model: z.string(), parts: z.array(ReplayedPart) }).nullish(),
+  }),
+  z.object({
+    role: z.literal("tool"),
+    id: z.string(),
+    name: z.string(),
+    content: z.string(),
+    failed: z.boolean().nullish(),
+  }),
+]);
+
+const RequestSchema = z.object({
+  messages: z.array(Message).min(1),
+  model: z.string().nullish(),
+  max_tokens: z.int().positive().nullish(),
+  temperature: z.number().min(0).nullish(),
+  provider_options: byProvider.refine(
+    (options) => !Object.values(options).flatMap(Object.keys).some((key) => ROUTING.test(key)),
+    "endpoints, keys and headers come only from llm.providers in the config",
+  ).nullish(),
+  tools: z.array(z.object({ name: z.string(), description: z.string(), input_schema: jsonSchema })).nullish(),
+  schema: jsonSchema.nullish(),
+});
+
+export type CheckedRequest = z.output<typeof RequestSchema>;
+
+/** Checks an `LlmRequest` as it came from an agent. */
+export function parseRequest(request: unknown): CheckedRequest {
+  const parsed = RequestSchema.safeParse(request);
+  if (!parsed.success) throw new LlmError(`The model request is not valid:\n${z.prettifyError(parsed.error)}`);
+  return parsed.data;
+}
+
+/** The parts of an answer that may come back in a later request. */
+export function replayable(parts: unknown[]): unknown[] {
+  return parts.flatMap((part) => ReplayedPart.safeParse(JSON.parse(JSON.stringify(part))).data ?? []);
+}
+
+/** A message in the AI SDK's form, for `model`. One model's signatures mean nothing to another. */
+export function toModelMessage(message: z.output<typeof Message>, model: string): ModelMessage {
+  if (message.role === "tool") {
+    const output = { type: message.failed ? "error-text" : "text", value: message.content } as const;
+    return { role: "tool", content: [{ type: "tool-result", toolCallId: message.id, toolName: message.name, output }] };
+  }
+  if (message.role !== "assistant") return message;
+  if (message.replay?.model === model) return { role: "assistant", content: message.replay.parts };
+  const calls = (message.calls ?? []).map(({ id, name, input }) => {
+    return {
+      type: "tool-call",
+      toolCallId: id,
+      toolName: name,
+      input: typeof input === "object" ? input : {},
+    } as const;
+  });
+  return { role: "assistant", content: [{ type: "text", text: message.content }, ...calls] };
+}
