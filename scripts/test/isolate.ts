@@ -1,6 +1,6 @@
 import type { CommandLine } from "../../src/system/self.ts";
 import { which } from "../shell.ts";
-import { installSystemPackage, succeeds } from "../tools/system.ts";
+import { installSystemBasics, succeeds } from "../tools/system.ts";
 
 /**
  * Wraps a command so that it sees no network but its own loopback, and so that all it started ends with it.
@@ -8,7 +8,7 @@ import { installSystemPackage, succeeds } from "../tools/system.ts";
  */
 export async function isolate(line: CommandLine): Promise<CommandLine> {
   if (Deno.build.os !== "linux") return line;
-  if (which("ip") === undefined) await installSystemPackage("iproute2");
+  await installSystemBasics();
   // A user needs a user namespace to bring the loopback up, and then gives up the capabilities that it granted.
   const root = Deno.uid() === 0;
   const user = root ? [] : ["--map-current-user", "--keep-caps"];
@@ -23,4 +23,20 @@ export async function isolate(line: CommandLine): Promise<CommandLine> {
     );
   }
   return { command: "unshare", args: [...wrap, line.command, ...line.args] };
+}
+
+/** Runs a command in isolation, on this process's own output, and gives its exit status. */
+export async function runIsolated(
+  line: CommandLine,
+  options: Pick<Deno.CommandOptions, "cwd" | "env">,
+): Promise<number> {
+  const { command, args } = await isolate(line);
+  const child = new Deno.Command(command, { ...options, args, stdin: "null" }).spawn();
+  // Process 1 of a namespace ignores these signals, and unshare only waits.
+  const stop = (): void => child.kill("SIGKILL");
+  const signals = ["SIGINT", "SIGTERM"] as const;
+  for (const signal of signals) Deno.addSignalListener(signal, stop);
+  const { code } = await child.status;
+  for (const signal of signals) Deno.removeSignalListener(signal, stop);
+  return code;
 }

@@ -77,6 +77,8 @@ export async function toolPath(name: ToolName): Promise<string> {
       const folder = await install((folder) => installNpmPackages(folder, [pin.package]));
       return join(folder, "node_modules", ".bin", pin.program ?? name);
     }
+    case "npm-cache":
+      return await install((folder) => installNpmPackages(folder, [...pin.packages, "--cache", folder]));
     case "pypi":
       return join(await install((folder) => installPythonPackage(folder, pin.package)), "bin", name);
     case "uv":

@@ -1,6 +1,10 @@
+import { DEPENDENCIES } from "../package/manifest.ts";
+
 /** Where a tool comes from. `program` is the name of its executable, if that is not the tool's own name. */
 export type Pin =
   | { from: "npm"; package: string; program?: string }
+  /** No program, but an npm cache from which a test can install the packages offline. */
+  | { from: "npm-cache"; packages: readonly string[] }
   | { from: "pypi"; package: string }
   /** uvx, with the packages that it can then run offline. */
   | { from: "uv"; package: string; runs: string[] }
@@ -27,6 +31,7 @@ export const PINS = {
     program: "mcp-server-filesystem",
   },
   "vsce": { from: "npm", package: "@vscode/vsce@4.1.1" },
+  "npm-cache": { from: "npm-cache", packages: Object.entries(DEPENDENCIES).map((entry) => entry.join("@")) },
   "uvx": { from: "uv", package: "uv==0.13.8", runs: ["mcp-server-time==2026.10.19"] },
   "ruff": { from: "pypi", package: "ruff==0.17.5" },
   "mypy": { from: "pypi", package: "mypy==2.4.1" },
@@ -34,6 +39,7 @@ export const PINS = {
   "code-server": { from: "conda-forge", package: "code-server=4.114.0" },
   "actionlint": { from: "conda-forge", package: "actionlint=1.7.12" },
   "gh": { from: "conda-forge", package: "gh=2.102.0" },
+  "shellcheck": { from: "system", package: "shellcheck", programs: ["shellcheck"] },
   "nats-server": { from: "system", package: "nats-server", programs: ["nats-server"] },
   "chromium": { from: "system", package: "chromium", programs: ["chromium", "google-chrome", "chromium-browser"] },
 } as const satisfies Record<string, Pin>;

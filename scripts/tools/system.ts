@@ -28,6 +28,15 @@ export async function installSystemPackage(name: string): Promise<void> {
   await run("env", [...apt, "install", "--yes", "--no-install-recommends", name]);
 }
 
+/** Installs the system programs that the tests use on Linux, besides the pinned tools. */
+export async function installSystemBasics(): Promise<void> {
+  if (Deno.build.os !== "linux") return;
+  const packages = { bwrap: "bubblewrap", ip: "iproute2", curl: "curl", ps: "procps" };
+  for (const [program, name] of Object.entries(packages)) {
+    if (which(program) === undefined) await installSystemPackage(name);
+  }
+}
+
 /** Makes a Python environment at `folder` that holds `requirement`. */
 export async function installPythonPackage(folder: string, requirement: string): Promise<void> {
   if (!await succeeds(PYTHON, ["-c", "import ensurepip"])) await installSystemPackage("python3-venv");
