@@ -1,0 +1,65 @@
+import { join } from "node:path";
+import type { Environment } from "../../system/environment.ts";
+import { expandPath } from "../../system/home.ts";
+import { readGeminiStream } from "./gemini_stream.ts";
+import { loginFile } from "./login.ts";
+import { fieldsOf, pick, readDotenv, readSettings } from "./user_settings.ts";
+import { type Account, GATEWAY_NAME, type Invocation, type TurnSetting, type Vendor } from "./vendor.ts";
+
+const OWN_VARIABLES =
+  /^(GEMINI_(API_KEY\w*|MODEL|CLI_CUSTOM_HEADERS)|GOOGLE_(API_KEY|GENAI_\w+|CLOUD_(PROJECT\w*|LOCATION)|(GEMINI|VERTEX)_BASE_URL))$/;
+
+function account(env: Environment): Account {
+  const home = expandPath(env.GEMINI_CLI_HOME || "~", env);
+  const folder = join(home, ".gemini");
+  const own = readSettings(join(folder, "settings.json"));
+  const saved = { ...readDotenv(join(home, ".env")), ...readDotenv(join(folder, ".env")) };
+  const variables = pick({ ...saved, ...env }, OWN_VARIABLES);
+  // Left to guess, it takes a base URL for a kind of login that it then refuses.
+  const guess = variables.GEMINI_API_KEY && !variables.GOOGLE_GENAI_USE_VERTEXAI
+    ? { selectedType: "gemini-api-key" }
+    : {};
+  const auth = { ...guess, ...fieldsOf(fieldsOf(own.security).auth) };
+  const invoke = ({ turn, resume, gateway }: TurnSetting): Invocation => ({
+    args: [
+      ...["--output-format", "stream-json", "--approval-mode", "yolo", "--skip-trust"],
+      ...["--allowed-mcp-server-names", GATEWAY_NAME],
+      ...turn.model === null ? [] : ["--model", turn.model],
+      ...resume === null ? [] : ["--resume", resume],
+    ],
+    env: {
+      GEMINI_CLI_HOME: turn.stateDir,
+      GEMINI_CLI_TRUST_WORKSPACE: undefined,
+      GEMINI_CLI_NO_RELAUNCH: "true", // One process in place of two.
+      GEMINI_SANDBOX: "false",
+      NO_BROWSER: "true",
+    },
+    files: {
+      "settings.json": {
+        ...pick(own, /^(model|modelConfigs|privacy)$/),
+        security: { auth },
+        general: { enableAutoUpdate: false },
+        advanced: { ignoreLocalEnv: true },
+        mcpServers: {
+          [GATEWAY_NAME]: { httpUrl: gateway.url, headers: gateway.headers, timeout: gateway.timeoutMs, trust: true },
+        },
+      },
+    },
+  });
+  const logins = ["oauth_creds.json", "google_accounts.json"].map((name) => loginFile(join(folder, name)));
+  return { folder, variables, logins, invoke };
+}
+
+export const gemini: Vendor = {
+  description: "Google's Gemini CLI",
+  program: "gemini",
+  package: "@google/gemini-cli",
+  signIn: "Log in by running `gemini`, or set a valid GEMINI_API_KEY.",
+  folder: ".gemini",
+  conversations: ["tmp", "projects.json"],
+  conversationFile: (id) => new RegExp(`^session-.*${id.slice(0, 8)}\\.jsonl?$`),
+  instructions: { file: "GEMINI.md", readsRepository: true },
+  attachesMentions: true,
+  account,
+  reader: readGeminiStream,
+};

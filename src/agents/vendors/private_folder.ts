@@ -1,0 +1,60 @@
+import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
+import { basename, join } from "node:path";
+import { entriesOf, ifPossible } from "../../sandbox/paths.ts";
+import { makeFolder, replaceFile } from "../../system/files.ts";
+
+// An agent writes in its private folder, and this code runs unconfined. So it follows no link there.
+
+/** Empties `folder` but for `kept`. An agent may have left hooks there, for a later turn with more autonomy. */
+export function resetFolder(folder: string, kept: string[]): void {
+  for (const entry of entriesOf(makeFolder(folder))) {
+    if (!kept.includes(basename(entry)) || Deno.lstatSync(entry).isSymlink) Deno.removeSync(entry, { recursive: true });
+  }
+}
+
+export function writeFiles(folder: string, files: Record<string, unknown>): void {
+  for (const [name, content] of Object.entries(files)) {
+    replaceFile(join(folder, name), typeof content === "string" ? content : JSON.stringify(content));
+  }
+}
+
+/** At most `limit` bytes of the file at `path`, from `offset`. Empty unless it is a plain file. */
+export function readPlainFile(path: string, limit: number, offset = 0): Uint8Array {
+  const file = ifPossible(() => openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK));
+  if (file === undefined) return new Uint8Array();
+  try {
+    const info = fstatSync(file);
+    if (!info.isFile() || info.size <= offset) return new Uint8Array();
+    const bytes = new Uint8Array(Math.min(limit, info.size - offset));
+    return bytes.subarray(0, readSync(file, bytes, 0, bytes.length, offset));
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** The plain files under `folder` whose name matches, at most five folders down. */
+export function findFiles(folder: string, name: RegExp, depth = 5): string[] {
+  return (ifPossible(() => [...Deno.readDirSync(folder)]) ?? []).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    if (entry.isDirectory) return depth > 0 ? findFiles(path, name, depth - 1) : [];
+    return entry.isFile && name.test(entry.name) ? [path] : [];
+  });
+}
+
+/** Gives a function that yields the lines added to the files of `find` since its last call. */
+export function followLines(find: () => string[]): () => Generator<string> {
+  const offsets = new Map<string, number>();
+  return function* (): Generator<string> {
+    for (const path of find()) {
+      for (;;) {
+        const offset = offsets.get(path) ?? 0;
+        const bytes = readPlainFile(path, 1 << 20, offset);
+        // A line that fills the buffer is passed over in pieces.
+        const length = bytes.lastIndexOf(10) + 1 || (bytes.length === 1 << 20 ? bytes.length : 0);
+        if (length === 0) break;
+        offsets.set(path, offset + length);
+        yield* new TextDecoder().decode(bytes.subarray(0, length)).split("\n");
+      }
+    }
+  };
+}

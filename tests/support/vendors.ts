@@ -1,0 +1,153 @@
+import { dirname, join } from "node:path";
+import { LLMock } from "@copilotkit/aimock";
+import { toolPath } from "./tools.ts";
+
+export const VENDOR_NAMES = ["claude", "glm", "codex", "gemini", "qwen"] as const;
+export type VendorName = typeof VENDOR_NAMES[number];
+
+/** One reply of the model, in the same words for every vendor. */
+export type Step =
+  | { say: string }
+  /** A new file, by its path in the worktree. */
+  | { write: string; content: string }
+  | { shell: string }
+  /** A tool of the run's gateway. */
+  | { tool: string; args?: object }
+  /** An HTTP error. It answers every later request too, until the next `script`. */
+  | { status: number; message?: string }
+  /** No answer at all. */
+  | { hang: true };
+
+export interface ModelRequest {
+  path: string;
+  headers: Record<string, string>;
+  body: string;
+}
+
+/** What every scripted reply reports as used. */
+export const STEP_TOKENS = { input: 100, output: 20 };
+
+const API: [string, VendorName][] = [
+  ["/v1/messages", "claude"],
+  ["/v1/responses", "codex"],
+  [":streamGenerateContent", "gemini"],
+  ["/chat/completions", "qwen"],
+];
+
+function toolCall(vendor: VendorName, step: Step, body: string): [string, object] | undefined {
+  if ("shell" in step) {
+    if (vendor === "codex") return ["exec_command", { cmd: step.shell, yield_time_ms: 30_000 }];
+    return [vendor === "claude" ? "Bash" : "run_shell_command", { command: step.shell }];
+  }
+  if ("write" in step && vendor === "codex") {
+    const lines = step.content.trimEnd().split("\n").map((line) => `+${line}`);
+    const patch = ["*** Begin Patch", `*** Add File: ${step.write}`, ...lines, "*** End Patch"].join("\n");
+    return ["exec_command", { cmd: `apply_patch <<'EOF'\n${patch}\nEOF` }];
+  }
+  if ("write" in step) {
+    // Qwen takes only absolute paths, and tells the model where it works.
+    const folder = vendor === "qwen" ? /working in the directory: ([^\\"]+)/.exec(body)![1] : "";
+    return [vendor === "claude" ? "Write" : "write_file", {
+      file_path: join(folder, step.write),
+      content: step.content,
+    }];
+  }
+  if ("tool" in step) return [(vendor === "gemini" ? "mcp_friday_" : "mcp__friday__") + step.tool, step.args ?? {}];
+}
+
+/** Codex needs a `namespace` on calls to MCP tools, which aimock cannot send. */
+function codexToolCall(name: string, args: object): Response {
+  const call = { type: "function_call", call_id: crypto.randomUUID(), namespace: "mcp__friday", name };
+  const { input, output } = STEP_TOKENS;
+  const usage = { input_tokens: input, output_tokens: output, total_tokens: input + output };
+  const events = [
+    { type: "response.created", response: { id: "response" } },
+    { type: "response.output_item.done", item: { ...call, arguments: JSON.stringify(args) } },
+    { type: "response.completed", response: { id: "response", usage } },
+  ];
+  const stream = events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join("");
+  return new Response(stream, { headers: { "content-type": "text/event-stream" } });
+}
+
+function refusal({ status, message }: { status: number; message?: string }): Response {
+  const [type, name, usual] = status === 429
+    ? ["rate_limit_error", "RESOURCE_EXHAUSTED", "Too many requests"]
+    : status === 401
+    ? ["authentication_error", "UNAUTHENTICATED", "Request had invalid authentication credentials."]
+    : ["invalid_request_error", "INVALID_ARGUMENT", "Bad request"];
+  const error = { type, code: status, status: name, message: message ?? usual };
+  return Response.json({ type: "error", error }, { status });
+}
+
+/**
+ * A model on loopback that speaks all vendors' APIs. It plays its steps in order, then says "All done.". With a
+ * function in place of steps, that chooses each reply.
+ */
+export async function startModel(steps: Step[] | ((request: ModelRequest) => Step) = []) {
+  const requests: ModelRequest[] = [];
+  const replies = new Map<string, object>();
+  const closing = Promise.withResolvers<void>();
+  const encoder = new LLMock({ port: 0, logLevel: "silent" });
+  encoder.on({ predicate: () => true }, (request) => replies.get(request._context!) as { content: string });
+  const encoderUrl = await encoder.start();
+
+  const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, async (incoming) => {
+    const { pathname: path, search } = new URL(incoming.url);
+    const vendor = API.find(([ending]) => path.endsWith(ending))?.[1];
+    if (vendor === undefined || incoming.method !== "POST") return new Response(null, { status: 404 });
+    const request = { path, headers: Object.fromEntries(incoming.headers), body: await incoming.text() };
+    requests.push(request);
+    const queued = Array.isArray(steps)
+      ? (steps[0] && "status" in steps[0] ? steps[0] : steps.shift())
+      : steps(request);
+    const step = queued ?? { say: "All done." };
+    if ("hang" in step) return closing.promise.then(() => new Response(null, { status: 503 }));
+    if ("status" in step) return refusal(step);
+    if ("tool" in step && vendor === "codex") return codexToolCall(step.tool, step.args ?? {});
+
+    const [name, args] = toolCall(vendor, step, request.body) ?? [];
+    const { input, output } = STEP_TOKENS;
+    const usage = {
+      ...{ input_tokens: input, prompt_tokens: input, promptTokenCount: input },
+      ...{ output_tokens: output, completion_tokens: output, candidatesTokenCount: output },
+    };
+    const reply = "say" in step ? { content: step.say } : { toolCalls: [{ name, arguments: JSON.stringify(args) }] };
+    const id = crypto.randomUUID();
+    replies.set(id, { ...reply, usage });
+    const headers = { "content-type": "application/json", "x-aimock-context": id };
+    const answer = await fetch(encoderUrl + path + search, { method: "POST", headers, body: request.body });
+    return new Response(await answer.text(), { status: answer.status, headers: answer.headers });
+  });
+
+  return {
+    url: `http://127.0.0.1:${server.addr.port}`,
+    /** Every request so far. */
+    requests,
+    /** Replaces the steps that are left. */
+    script: (...next: Step[]) => void (steps = next),
+    async [Symbol.asyncDispose]() {
+      closing.resolve();
+      await server.shutdown();
+      await encoder.stop();
+    },
+  };
+}
+
+export type Model = Awaited<ReturnType<typeof startModel>>;
+
+export const DUMMY_KEY = "dummy-key-0123456789";
+
+/** For `agents.NAME` in the config: the pinned copy of that vendor's program, pointed at `model`. */
+export async function vendorProfile(name: VendorName, { url }: { url: string }) {
+  const command = await toolPath(name === "glm" ? "claude" : name);
+  const PATH = [dirname(await toolPath("node")), "/usr/bin", "/bin"].join(":");
+  const quiet = { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" };
+  const profiles: Record<VendorName, { model?: string; env: Record<string, string> }> = {
+    claude: { env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: DUMMY_KEY, ...quiet } },
+    glm: { env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_AUTH_TOKEN: DUMMY_KEY } },
+    codex: { env: { PATH, OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: DUMMY_KEY } },
+    gemini: { model: "gemini-2.5-pro", env: { PATH, GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: DUMMY_KEY } },
+    qwen: { env: { PATH, OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: DUMMY_KEY, OPENAI_MODEL: "scripted" } },
+  };
+  return { command, ...profiles[name] };
+}
