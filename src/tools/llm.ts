@@ -3,7 +3,7 @@ import * as z from "zod";
 import type { Settings } from "../config/settings.ts";
 import { LlmError, type LlmResponse } from "../sdk/llm.ts";
 import { explainFailure, SPENT } from "./llm_failure.ts";
-import { parseRequest, replayable, toModelMessage } from "./llm_request.ts";
+import { type CheckedRequest, parseRequest, replayable, toModelMessage } from "./llm_request.ts";
 import { chooseModel, type Endpoint, type ModelDefaults } from "./providers.ts";
 
 /** Follows no redirect, which would take the key along, and gives a spent quota a status that is not retried. */
@@ -23,6 +23,15 @@ async function loadModel({ provider, model, api, baseUrl, apiKey }: Endpoint): P
   if (provider === "openai") return (await import("@ai-sdk/openai")).createOpenAI(options).chat(model);
   const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
   return createOpenAICompatible({ ...options, apiKey, name: provider, supportsStructuredOutputs: true })(model);
+}
+
+type ProviderOptions = NonNullable<CheckedRequest["provider_options"]>;
+
+function withDefaults(options: ProviderOptions, { api, provider }: Endpoint): ProviderOptions {
+  // OpenAI's strict mode refuses ordinary schemas, such as those with an optional field.
+  const lax = { strictJsonSchema: false };
+  if (api === "responses") return { ...options, openai: { ...lax, store: false, ...options.openai } };
+  return api === "chat" ? { ...options, [provider]: { ...lax, ...options[provider] } } : options;
 }
 
 function checkObject(object: unknown, schema: Record<string, unknown>): unknown {
@@ -57,11 +66,7 @@ export async function generate(
       output: request.schema ? Output.object({ schema: jsonSchema(request.schema) }) : undefined,
       maxOutputTokens: request.max_tokens ?? undefined,
       temperature: request.temperature ?? undefined,
-      providerOptions: {
-        ...request.provider_options,
-        // OpenAI's strict mode refuses ordinary schemas, such as those with an optional field.
-        [endpoint.provider]: { strictJsonSchema: false, ...request.provider_options?.[endpoint.provider] },
-      },
+      providerOptions: withDefaults(request.provider_options ?? {}, endpoint),
       maxRetries: settings.config.llm.retries,
       abortSignal: signal,
     });
