@@ -1,0 +1,148 @@
+import type * as z from "zod";
+import type { Autonomy } from "../model/autonomy.ts";
+import type { AssistantMessage, LlmMessage } from "./llm.ts";
+
+export type JsonSchema = Record<string, unknown>;
+export type Schema = z.ZodType | JsonSchema;
+
+/** A tool answered with an error, or could not be reached. */
+export class ToolCallError extends Error {
+  override readonly name = "ToolCallError";
+}
+
+/** A request was refused, or got no answer. An answer is never an error, whatever its status. */
+export class HttpError extends Error {
+  override readonly name = "HttpError";
+}
+
+export interface ToolDefinition {
+  name: string;
+  description: string;
+  inputSchema: JsonSchema;
+}
+
+export interface Tools {
+  list(): Promise<ToolDefinition[]>;
+  /** Gives the tool's structured content, else its text as a JSON object, else `{text}`. Throws a `ToolCallError`. */
+  call<Answer extends object = Record<string, unknown>>(name: string, args?: object): Promise<Answer>;
+}
+
+export interface LlmOptions {
+  /** `provider:model`, or a bare name with the agent's provider. */
+  model?: string;
+  maxTokens?: number;
+  temperature?: number;
+  /** The AI SDK's options, by provider. */
+  providerOptions?: Record<string, Record<string, unknown>>;
+  /** What the model may ask for. Its requests come back in `message.calls`, for the agent to carry out. */
+  tools?: ToolDefinition[];
+}
+
+export interface LlmResponse<T = null> {
+  text: string;
+  object: T;
+  /** As `provider:model`. */
+  model: string;
+  usage: { inputTokens: number; outputTokens: number };
+  /** `stop`, `length`, `tool-calls` or `content-filter`, as a rule. */
+  finishReason: string;
+  reasoning: string;
+  /** The answer with its tool calls, to append to the conversation. */
+  message: AssistantMessage;
+}
+
+/** Requests to a model. The keys stay with friday-dev. Failures throw an `LlmError`. */
+export interface Llm {
+  generate(messages: LlmMessage[], options?: LlmOptions): Promise<LlmResponse>;
+  generateObject<T = unknown>(
+    messages: LlmMessage[],
+    schema: z.ZodType<T> | JsonSchema,
+    options?: LlmOptions,
+  ): Promise<LlmResponse<T>>;
+}
+
+export interface HttpOptions {
+  method?: string;
+  headers?: Record<string, string>;
+  body?: string;
+  timeoutMs?: number;
+}
+
+export interface HttpResponse {
+  status: number;
+  /** By lower-case name. */
+  headers: Record<string, string>;
+  body: string;
+  json<T = unknown>(): T;
+}
+
+export interface Http {
+  /** Reaches public addresses, and the hosts in the config's `http.allowHosts`. Throws an `HttpError`. */
+  fetch(url: string | URL, options?: HttpOptions): Promise<HttpResponse>;
+}
+
+/** Events for the run's log. */
+export interface Stream {
+  progress(text: string, toolName?: string): void;
+  /** What the agent is about to do. */
+  intent(text: string): void;
+  emit(type: string, data: unknown): void;
+  /** Words for the person, as Markdown. */
+  message(text: string): void;
+  reasoning(text: string): void;
+  /** Runs a tool of the agent's own, and logs the call, its time, and what it gives or throws. */
+  tool<T>(name: string, args: unknown, action: () => T | Promise<T>): Promise<T>;
+}
+
+/**
+ * The fields of the signal and of earlier steps' results; the signal's win. `signal` is the whole signal, and `steps`
+ * lists each step as `{task_id, title, result}`.
+ */
+export interface Input {
+  get(): Record<string, unknown>;
+  get<T = unknown>(name: string): T | undefined;
+  get<T>(name: string, fallback: T): T;
+  /** Like `get`, but throws if there is nothing. */
+  require(): Record<string, unknown>;
+  require<T = unknown>(name: string): T;
+}
+
+export interface Session {
+  /** The same from one run of a task to its follow-ups. */
+  id: string;
+  /** The project's folder. */
+  workspaceId: string;
+  /** The login name. */
+  userId: string;
+  /** When the run began, in ISO 8601. */
+  datetime: string;
+}
+
+export interface Workspace {
+  /** The working folder: the task's worktree, or under `exec` the user's own folder. */
+  path: string;
+  autonomy: Autonomy;
+  /** A private folder that the agent may write at any autonomy. It lasts from one run of a task to the next. */
+  stateDir: string;
+  /** Whether this run carries on from an earlier one, whose files are in `stateDir`. */
+  resumed: boolean;
+}
+
+export interface AgentContext {
+  tools: Tools;
+  llm: Llm;
+  http: Http;
+  stream: Stream;
+  input: Input;
+  /** The declared variables that have a value. */
+  env: Record<string, string>;
+  /** The `config` of the agent's profile. */
+  config: Record<string, unknown>;
+  session: Session;
+  workspace: Workspace;
+  /** What to do now, if this is a follow-up: the person's message, or a failed check's output. */
+  followUp: string | null;
+  /** The declared `outputSchema`, as JSON Schema. */
+  outputSchema: JsonSchema | null;
+  skills: never[];
+}
