@@ -1,0 +1,88 @@
+import { createHash } from "node:crypto";
+import { join } from "node:path";
+import * as z from "zod";
+import type { Settings } from "../../config/settings.ts";
+import { messageOf } from "../../model/errors.ts";
+import { clip } from "../../model/text.ts";
+import { VERSION } from "../../model/version.ts";
+import { ifPossible } from "../../sandbox/paths.ts";
+import { replaceFile } from "../../system/files.ts";
+import { type Declaration, DeclarationSchema } from "./declaration.ts";
+import { describe, LoadTimeout } from "./describe.ts";
+import { candidatesIn, fingerprint, FRIDAY, placeOf } from "./sources.ts";
+
+/** A file in an `agents` folder that is an agent, or was meant as one. */
+export interface Discovered {
+  file: string;
+  declaration: Declaration | null;
+  problem: string | null;
+}
+
+const LOADS_AT_ONCE = 4;
+/** A time-out may come from a busy machine, but asking again each time would hold up every other agent. */
+const RETRY_TIMEOUT_MS = 10 * 60_000;
+
+const Remembered = z.object({
+  key: z.string(),
+  declaration: DeclarationSchema.nullable(),
+  problem: z.string().nullable(),
+  until: z.number().optional(),
+});
+
+/** Loads `file` only if it changed. Failures are tried again, since the remedy may lie outside the file. */
+async function examine(settings: Settings, file: string, folder: string): Promise<Discovered> {
+  const name = createHash("sha256").update(file).digest("hex").slice(0, 32);
+  const note = join(settings.home.cache, "declarations", `${name}.json`);
+  const key = `${VERSION} ${fingerprint(file, folder)}`;
+  const known = ifPossible(() => Remembered.parse(JSON.parse(Deno.readTextFileSync(note))));
+  if (known?.key === key && Date.now() < (known.until ?? Infinity)) return { ...known, file };
+  try {
+    const found = { declaration: await describe(settings, file), problem: null };
+    replaceFile(note, JSON.stringify({ key, ...found }));
+    return { file, ...found };
+  } catch (error) {
+    const found = { declaration: null, problem: clip(messageOf(error), 4_000) };
+    if (error instanceof LoadTimeout) {
+      replaceFile(note, JSON.stringify({ key, ...found, until: Date.now() + RETRY_TIMEOUT_MS }));
+    }
+    return { file, ...found };
+  }
+}
+
+function clash({ file, declaration }: Discovered, all: Discovered[]): string | null {
+  if (declaration === null) return null;
+  const { id } = declaration;
+  if (id === FRIDAY) return `${placeOf(file)}: The id "${id}" belongs to a built-in agent. Choose another.`;
+  const twins = all.filter((other) => other.file !== file && other.declaration?.id === id);
+  if (twins.length === 0) return null;
+  const places = twins.map((twin) => placeOf(twin.file)).join(" and ");
+  return `${placeOf(file)}: Duplicate id "${id}": ${places} has it too. Give each agent its own.`;
+}
+
+/** The project's `agents` folder, if there is a project. */
+export function projectAgents({ repository, home }: Settings): string | null {
+  const folder = repository === null ? null : join(repository, ".friday-dev", "agents");
+  return folder === home.agents ? null : folder;
+}
+
+/** The agents of the home and of the project. The files of a project that is not trusted are named, never loaded. */
+export async function discover(settings: Settings): Promise<Discovered[]> {
+  const project = projectAgents(settings);
+  const folders = [settings.home.agents, ...project !== null && settings.trusted ? [project] : []];
+  const waiting = folders.flatMap((folder) => candidatesIn(folder).map((file) => ({ file, folder }))).entries();
+  const examined: Discovered[] = [];
+  await Promise.all(Array.from({ length: LOADS_AT_ONCE }, async () => {
+    for (const [index, { file, folder }] of waiting) examined[index] = await examine(settings, file, folder);
+  }));
+  const untrusted = project === null || settings.trusted ? [] : candidatesIn(project);
+  return [
+    ...examined.map((found) => ({ ...found, problem: found.problem ?? clash(found, examined) }))
+      .filter(({ declaration, problem }) => declaration !== null || problem !== null),
+    ...untrusted.map((file) => ({
+      file,
+      declaration: null,
+      problem:
+        `${file}: The project is not trusted as it stands. Read its .friday-dev folder, then run "friday-dev trust".`,
+    })),
+  ];
+}

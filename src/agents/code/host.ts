@@ -1,0 +1,141 @@
+import type { Profile } from "../../config/sections/agents.ts";
+import { FridayError, messageOf } from "../../model/errors.ts";
+import { LIMITS } from "../../model/limits.ts";
+import { sandboxProblem } from "../../sandbox/confine.ts";
+import { realPath } from "../../sandbox/paths.ts";
+import { findSecrets } from "../../system/secrets.ts";
+import { openToolbox, type Toolbox } from "../../tools/toolbox.ts";
+import type { Launch, Turn, Verdict } from "../agent.ts";
+import { checkDeclaration } from "./declaration.ts";
+import { agentProcess, silentExit } from "./process.ts";
+import { turnContext } from "./run_context.ts";
+import { answer, LOADING_SERVICES, runningServices } from "./services.ts";
+import { FRIDAY, placeOf } from "./sources.ts";
+import { declaredServers, declaredVariables } from "./variables.ts";
+import { type Message, Wire } from "./wire.ts";
+
+const MOST_OPEN_CALLS = 1_000;
+
+function failed(error: string): Verdict {
+  return { ok: false, reason: "agent_error", error };
+}
+
+/** The host's side of one turn. */
+class Host {
+  #services = LOADING_SERVICES;
+  #toolbox?: Promise<Toolbox>;
+  #declared = false;
+  #openCalls = 0;
+
+  constructor(private readonly file: string, private readonly profile: Profile, private readonly turn: Turn) {}
+
+  async receive(line: string, wire: Wire): Promise<void> {
+    const { report } = this.turn;
+    try {
+      const message = wire.read(line);
+      if (message) await this.#handle(message, wire);
+      else if (line !== "") report.event({ type: "stdout", text: line });
+    } catch (error) {
+      report.conclude(failed(messageOf(error)));
+    }
+  }
+
+  async #handle(message: Message, wire: Wire): Promise<void> {
+    const { report } = this.turn;
+    switch (message.type) {
+      case "declared":
+        return await this.#begin(message.declaration, wire);
+      case "call":
+        if (++this.#openCalls > MOST_OPEN_CALLS) {
+          throw new FridayError(
+            "invalid",
+            `The agent made over ${MOST_OPEN_CALLS} calls at once. Await them in batches.`,
+          );
+        }
+        wire.send(await answer(this.#services, message));
+        this.#openCalls--;
+        return;
+      case "event":
+        return report.event(message.event);
+      case "ok":
+        return report.conclude(this.#succeed(message));
+      case "err":
+        return report.conclude({ ok: false, reason: message.reason ?? "agent_error", error: message.error });
+      case "misreturn": {
+        const remedy = "Return ok(data) or err(message).";
+        return report.conclude(failed(`${placeOf(this.file)}: The handler returned ${message.what}. ${remedy}`));
+      }
+    }
+  }
+
+  async #begin(declared: unknown, wire: Wire): Promise<void> {
+    const { file, profile, turn } = this;
+    const { confinement, board, signal, report } = turn;
+    if (this.#declared) throw new FridayError("invalid", `${file}: The agent declared itself twice.`);
+    this.#declared = true;
+    if (declared === null) {
+      throw new FridayError("invalid", `${file} declares no agent. Start from "friday-dev agent new".`);
+    }
+    const declaration = checkDeclaration(declared, file);
+    const env = declaredVariables(declaration, { ...confinement.settings.env, ...profile.env });
+    const servers = declaredServers(declaration, env);
+    report.secrets([env, ...servers.flatMap((server) => [server.env, server.headers])].flatMap(findSecrets));
+
+    const unsafe = confinement.autonomy === "skip-permissions-unsafe";
+    const problem = unsafe ? null : await sandboxProblem(confinement.settings);
+    if (problem !== null) {
+      report.event({ type: "status", text: `Running without bash or servers of its own. ${problem}` });
+    }
+    signal.throwIfAborted();
+    const own = problem === null ? { servers, bash: true } : { servers: [], bash: false };
+    this.#toolbox = openToolbox({ ...own, confinement, board, signal, onEvent: (event) => report.event(event) });
+    const { provider, model } = declaration.llm;
+    this.#services = runningServices(turn, await this.#toolbox, {
+      provider,
+      model: turn.model ?? model,
+      env: profile.env,
+    });
+
+    const context = turnContext(turn);
+    report.session({ id: context.session.id });
+    const outputSchema = declaration.outputSchema ?? null;
+    wire.send({
+      type: "run",
+      prompt: turn.prompt,
+      context: { ...context, env, config: profile.config ?? {}, outputSchema },
+    });
+  }
+
+  #succeed({ json, extras }: Extract<Message, { type: "ok" }>): Verdict {
+    const { report } = this.turn;
+    if (json.length > LIMITS.result) {
+      const remedy = "Write it to a file, and return the file's name.";
+      return failed(`The result has ${json.length} characters; the limit is ${LIMITS.result}. ${remedy}`);
+    }
+    const data: unknown = JSON.parse(json);
+    if (extras?.reasoning) report.event({ type: "reasoning", text: extras.reasoning });
+    for (
+      const [name, references = []] of [["artifact", extras?.artifactRefs], ["outline", extras?.outlineRefs]] as const
+    ) {
+      for (const reference of references) report.event({ type: "data", name, text: JSON.stringify(reference) });
+    }
+    return { ok: true, result: this.file === FRIDAY && typeof data === "string" ? data : json };
+  }
+
+  async close(): Promise<void> {
+    await (await this.#toolbox?.catch(() => {}))?.[Symbol.asyncDispose]();
+  }
+}
+
+/** Describes the process that runs the agent in `file` for one turn, and answers it. */
+export async function launchCodeAgent(file: string, profile: Profile, turn: Turn): Promise<Launch> {
+  const host = new Host(file, profile, turn);
+  let wire: Wire;
+  return {
+    ...await agentProcess(file, turn.confinement, { profile, writable: [turn.stateDir] }),
+    start: (input) => wire = new Wire((text) => input.write(text), file === FRIDAY ? null : realPath(file) ?? file),
+    stdout: (line) => void host.receive(line, wire),
+    exited: (end) => failed(silentExit(file, end)),
+    close: () => host.close(),
+  };
+}

@@ -1,0 +1,62 @@
+import type { Profile } from "../../config/sections/agents.ts";
+import type { Settings } from "../../config/settings.ts";
+import { FridayError, messageOf } from "../../model/errors.ts";
+import type { Agent } from "../agent.ts";
+import type { Discovered } from "./discovery.ts";
+import { FRIDAY, isPython, likelyId } from "./sources.ts";
+import { missingVariables } from "./variables.ts";
+
+type Adapter = (name: string, profile: Profile, settings: Settings) => Agent;
+
+async function readiness(
+  { file, declaration, problem }: Discovered,
+  profile: Profile,
+  settings: Settings,
+): Promise<string | null> {
+  if (problem !== null) return problem;
+  if (file === FRIDAY) return (await import("../friday/problem.ts")).fridayProblem(settings, profile);
+  if (isPython(file)) (await import("./python.ts")).locatePython(settings, profile);
+  return declaration && missingVariables(declaration, { ...settings.env, ...profile.env });
+}
+
+function adapterFor(found: Discovered, description: string): Adapter {
+  return (name, profile, settings) => ({
+    name,
+    kind: found.file === FRIDAY ? "friday" : "code",
+    description: profile.description ?? description,
+    profile,
+    problem: () => readiness(found, profile, settings).catch(messageOf),
+    async launch(turn) {
+      if (found.problem !== null) throw new FridayError("unavailable", found.problem);
+      return (await import("./host.ts")).launchCodeAgent(found.file, profile, turn);
+    },
+  });
+}
+
+/** The adapter for the agent in `file`, which the person named. Its declaration is read as it runs. */
+export function codeAgentAt(file: string): Adapter {
+  return adapterFor({ file, declaration: null, problem: null }, file);
+}
+
+/** The adapter for the code agent `id`. A file of that name that cannot be loaded gives one that says why. */
+export async function findCodeAgent(settings: Settings, id: string): Promise<Adapter | null> {
+  if (id === FRIDAY) {
+    const description = "The built-in coding agent, on any model that you have a key for";
+    return adapterFor({ file: FRIDAY, declaration: null, problem: null }, description);
+  }
+  const all = await (await import("./discovery.ts")).discover(settings);
+  const found = all.find(({ declaration }) => declaration?.id === id) ??
+    all.find(({ file, declaration }) => declaration === null && likelyId(file) === id);
+  return found ? adapterFor(found, found.declaration?.description ?? found.file) : null;
+}
+
+/** The ids of the code agents, `friday` first, and the files that were meant as agents but cannot run. */
+export async function listCodeAgents(
+  settings: Settings,
+): Promise<{ ids: string[]; problems: { file: string; problem: string }[] }> {
+  const all = await (await import("./discovery.ts")).discover(settings);
+  return {
+    ids: [...new Set([FRIDAY, ...all.flatMap(({ declaration }) => declaration?.id ?? [])])],
+    problems: all.flatMap(({ file, problem }) => problem === null ? [] : { file, problem }),
+  };
+}

@@ -1,0 +1,86 @@
+import { createHash } from "node:crypto";
+import { basename, dirname, extname, join, parse } from "node:path";
+import { entriesOf, ifPossible, realPath } from "../../sandbox/paths.ts";
+import { decodeText } from "../../system/decode.ts";
+
+/** The name of the agent that is built in. It stands where a file's path would. */
+export const FRIDAY = "friday";
+
+const SOURCE = /\.(ts|mts|js|mjs|py)$/i;
+/** Hidden and private names, installed packages, tests and type declarations. */
+const NO_AGENT = /^[._]|^(node_modules|venv|friday_agent_sdk)$|^test_|[._]test\.\w+$|\.d\.ts$/i;
+const INSTALLED = /^(\..*|node_modules|venv|__pycache__)$/;
+
+export function isPython(file: string): boolean {
+  return extname(file).toLowerCase() === ".py";
+}
+
+function textOf(file: string): string {
+  return ifPossible(() => decodeText(Deno.readFileSync(file))) ?? "";
+}
+
+function isFile(path: string): boolean {
+  return ifPossible(() => Deno.statSync(path).isFile) ?? false;
+}
+
+/** The files to run for `path`: itself, or a folder's `agent.ts` and `agent.py`. */
+export function entryFiles(path: string): string[] {
+  const files = isFile(path) ? [path] : ["agent.ts", "agent.py"].map((name) => join(path, name)).filter(isFile);
+  return files.filter((file) => SOURCE.test(file));
+}
+
+/** The files in an `agents` folder that may declare an agent. */
+export function candidatesIn(folder: string): string[] {
+  return entriesOf(folder).filter((path) => !NO_AGENT.test(basename(path))).sort().flatMap(entryFiles);
+}
+
+/** The id that the agent in `file` most likely has. */
+export function likelyId(file: string): string {
+  const { name, dir } = parse(file);
+  return name === "agent" ? basename(dir) : name;
+}
+
+/** `file`, with the line on which it declares its agent. */
+export function placeOf(file: string): string {
+  const index = textOf(file).split("\n").findIndex((line) => /^(?!\s*(#|\/\/|\*)).*\bagent\(/.test(line));
+  return index < 0 ? file : `${file}:${index + 1}`;
+}
+
+function filesUnder(path: string): string[] {
+  if (isFile(path)) return [path];
+  const inside = entriesOf(path).filter((entry) => !INSTALLED.test(basename(entry)));
+  return inside.flatMap((entry) => realPath(entry) === entry ? filesUnder(entry) : [entry]);
+}
+
+/**
+ * Changes when `file` does, or anything in `folder` that it may import. Without running it, that is whatever its
+ * source calls by name, and so on from there.
+ */
+export function fingerprint(file: string, folder: string): string {
+  const target = realPath(file) ?? file;
+  const others = new Set(
+    [folder, dirname(target)].flatMap(entriesOf).filter((path) => !INSTALLED.test(basename(path))),
+  );
+  const files = new Set([target]);
+  const hash = createHash("sha256");
+  for (const path of files) {
+    const { size, mtime } = ifPossible(() => Deno.statSync(path)) ?? {};
+    const text = SOURCE.test(path) ? textOf(path) : "";
+    hash.update(JSON.stringify([path, size, mtime, text]));
+    const words = new Set(text.match(/[\w-]+/g));
+    for (const other of others) {
+      if (!words.has(/[\w-]+/.exec(basename(other))?.[0] ?? "")) continue;
+      others.delete(other);
+      for (const found of filesUnder(realPath(other) ?? other)) files.add(found);
+    }
+  }
+  return hash.digest("hex");
+}
+
+/** What the agent in `file` needs to read: the folder around it, unless that holds one of `secret`. */
+export function sourcePaths(file: string, secret: (folder: string) => boolean): string[] {
+  const target = realPath(file) ?? file;
+  const folder = dirname(target);
+  const shared = basename(dirname(folder)) === "agents" ? dirname(folder) : folder;
+  return secret(shared) ? entriesOf(folder).filter((path) => SOURCE.test(path)) : [shared];
+}

@@ -1,0 +1,48 @@
+import type { ServerConfig } from "../../config/sections/servers.ts";
+import { FridayError } from "../../model/errors.ts";
+import { defined, type Environment } from "../../system/environment.ts";
+import type { Declaration } from "./declaration.ts";
+
+/** Names every required variable that `env` lacks, with the remedy. Null if it has them all. */
+export function missingVariables({ id, environment }: Declaration, env: Environment): string | null {
+  const missing = environment.required.filter(({ name }) => !env[name])
+    .map(({ name, description }) => description ? `${name} (${description})` : name);
+  if (missing.length === 0) return null;
+  return `The agent ${id} needs ${missing.join(", ")}. Set ${missing.length > 1 ? "them" : "it"} in friday-dev's ` +
+    `environment, or under agents.${id}.env in the config.`;
+}
+
+/** The agent's `ctx.env`. Throws if a required variable is missing. */
+export function declaredVariables(declaration: Declaration, env: Environment): Record<string, string> {
+  const problem = missingVariables(declaration, env);
+  if (problem !== null) throw new FridayError("unavailable", problem);
+  const { required, optional } = declaration.environment;
+  return defined(Object.fromEntries([
+    ...optional.map((variable) => [variable.name, env[variable.name] ?? variable.default]),
+    ...required.map(({ name }) => [name, env[name]]),
+  ]));
+}
+
+/** The agent's own servers, with each `{{env.NAME}}` filled in from `variables`. */
+export function declaredServers({ mcp, environment }: Declaration, variables: Record<string, string>): ServerConfig[] {
+  const declared = [...environment.required, ...environment.optional].map(({ name }) => name);
+  return Object.entries(mcp).map(([name, { transport, env }]) => {
+    const fill = (text: string): string =>
+      text.replace(/\{\{\s*env\.(\w+)\s*\}\}/g, (_, variable: string) => {
+        if (declared.includes(variable)) return variables[variable] ?? "";
+        const remedy = `Add it to the agent's "environment".`;
+        throw new FridayError("invalid", `The server ${name} uses ${variable}, which is not declared. ${remedy}`);
+      });
+    const fillAll = (texts: Record<string, string>): Record<string, string> =>
+      Object.fromEntries(Object.entries(texts).map(([key, text]) => [key, fill(text)]));
+    const server = { name, type: transport.type, args: [], env: {}, headers: {} };
+    return transport.type === "stdio"
+      ? {
+        ...server,
+        command: fill(transport.command),
+        args: transport.args.map(fill),
+        env: fillAll({ ...env, ...transport.env }),
+      }
+      : { ...server, url: fill(transport.url), headers: fillAll(transport.headers) };
+  });
+}

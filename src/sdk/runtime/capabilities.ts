@@ -1,0 +1,123 @@
+import { messageOf } from "../../model/errors.ts";
+import type { RunEvent } from "../../model/event.ts";
+import { LIMITS } from "../../model/limits.ts";
+import { clip } from "../../model/text.ts";
+import { HttpError, ToolCallError } from "../context.ts";
+import type { AgentContext, Http, HttpResponse, Input, Llm, LlmOptions, LlmResponse } from "../context.ts";
+import type { Schema, Stream, Tools } from "../context.ts";
+import { LlmError, type LlmFailure, type LlmMessage, type LlmRequest, type LlmTool } from "../llm.ts";
+import type { LlmResponse as WireResponse } from "../llm.ts";
+import type { RunContext } from "../protocol.ts";
+import type { Channel } from "./channel.ts";
+import { isZod, toJson, toJsonSchema } from "./json.ts";
+
+function toolsOver(channel: Channel): Tools {
+  const failure = (message: string): Error => new ToolCallError(message);
+  return {
+    async list() {
+      const tools = await channel.call<LlmTool[]>("tools.list", null, failure);
+      return tools.map(({ name, description, input_schema }) => ({ name, description, inputSchema: input_schema }));
+    },
+    call: (name, args = {}) => channel.call("tools.call", { name, args }, failure),
+  };
+}
+
+function llmOver(channel: Channel): Llm {
+  async function ask<T>(messages: LlmMessage[], options: LlmOptions = {}, schema?: Schema): Promise<LlmResponse<T>> {
+    const request: LlmRequest = {
+      messages,
+      model: options.model,
+      max_tokens: options.maxTokens,
+      temperature: options.temperature,
+      provider_options: options.providerOptions,
+      tools: options.tools?.map(({ name, description, inputSchema }) => ({
+        name,
+        description,
+        input_schema: inputSchema,
+      })),
+      schema: schema && toJsonSchema(schema, "input"),
+    };
+    const failure = (message: string, reason?: string): Error => new LlmError(message, reason as LlmFailure);
+    const { finish_reason, usage, object, ...rest } = await channel.call<WireResponse>(
+      "llm.generate",
+      request,
+      failure,
+    );
+    const checked = schema && isZod(schema) && object !== null ? await schema.safeParseAsync(object) : undefined;
+    if (checked?.error) throw new LlmError(`The model's object doesn't match the schema: ${checked.error.message}`);
+    return {
+      ...rest,
+      object: (checked ? checked.data : object) as T,
+      usage: { inputTokens: usage.input_tokens, outputTokens: usage.output_tokens },
+      finishReason: finish_reason,
+    };
+  }
+  return {
+    generate: (messages, options) => ask(messages, options),
+    generateObject: (messages, schema, options) => ask(messages, options, schema),
+  };
+}
+
+function httpOver(channel: Channel): Http {
+  return {
+    async fetch(url, { timeoutMs, ...options } = {}) {
+      const request = { ...options, url, timeout_ms: timeoutMs };
+      const answer = await channel.call<Omit<HttpResponse, "json">>("http.fetch", request, (why) => new HttpError(why));
+      return { ...answer, json: () => JSON.parse(answer.body) };
+    },
+  };
+}
+
+function streamOver(channel: Channel): Stream {
+  const log = (type: RunEvent["type"], content: unknown, details: Partial<RunEvent> = {}): void => {
+    // The host shortens it further, once it has masked it.
+    const text = clip(typeof content === "string" ? content : toJson(content), LIMITS.result);
+    channel.send({ type: "event", event: { ...details, type, text } });
+  };
+  return {
+    progress: (text, name) => log("progress", text, { name }),
+    intent: (text) => log("progress", text, { name: "intent" }),
+    emit: (name, data) => log("data", data, { name }),
+    message: (text) => log("message", text),
+    reasoning: (text) => log("reasoning", text),
+    async tool(name, args, action) {
+      const call = { name, call_id: crypto.randomUUID() };
+      const started = performance.now();
+      const ended = (): Partial<RunEvent> => ({ ...call, duration_ms: Math.round(performance.now() - started) });
+      log("tool_call", args, call);
+      try {
+        const result = await action();
+        log("tool_result", result, ended());
+        return result;
+      } catch (error) {
+        log("tool_result", messageOf(error), { ...ended(), is_error: true });
+        throw error;
+      }
+    },
+  };
+}
+
+function inputOver(fields: Record<string, unknown>): Input {
+  const get = (name?: string, fallback?: unknown): unknown =>
+    name === undefined ? fields : Object.hasOwn(fields, name) ? fields[name] : fallback;
+  const require = (name?: string): unknown => {
+    const names = Object.keys(fields);
+    if (names.length === 0) throw new Error("This run has no input: no signal and no earlier step.");
+    if (name === undefined || names.includes(name)) return get(name);
+    throw new Error(`The input is missing "${name}". It has: ${names.join(", ")}.`);
+  };
+  return { get, require } as Input;
+}
+
+/** The `ctx` of one run. */
+export function createContext(channel: Channel, { input, ...facts }: RunContext): AgentContext {
+  return {
+    ...facts,
+    tools: toolsOver(channel),
+    llm: llmOver(channel),
+    http: httpOver(channel),
+    stream: streamOver(channel),
+    input: inputOver(input),
+    skills: [],
+  };
+}

@@ -1,0 +1,18 @@
+import type * as z from "zod";
+import type { JsonSchema, Schema } from "../context.ts";
+
+export function isZod(schema: Schema): schema is z.ZodType {
+  return typeof schema.toJSONSchema === "function";
+}
+
+export function toJsonSchema(schema: Schema, io: "input" | "output"): JsonSchema {
+  return isZod(schema) ? { ...schema.toJSONSchema({ io, unrepresentable: "any" }) } : schema;
+}
+
+/** Like `JSON.stringify`, which would silently turn a `Map` or a `Set` into `{}`, and a promise too. */
+export function toJson(value: unknown): string {
+  return JSON.stringify(value, (key, item: unknown) => {
+    if (item instanceof Promise) throw new TypeError(`"${key}" is a promise; await it`);
+    return item instanceof Map ? Object.fromEntries(item) : item instanceof Set ? [...item] : item;
+  }) ?? "null";
+}

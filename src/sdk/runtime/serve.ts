@@ -1,0 +1,79 @@
+import { fileURLToPath } from "node:url";
+import { messageOf } from "../../model/errors.ts";
+import { LIMITS } from "../../model/limits.ts";
+import { clip } from "../../model/text.ts";
+import type { CodeAgent } from "../agent.ts";
+import { LlmError } from "../llm.ts";
+import type { AgentMessage } from "../protocol.ts";
+import { type AgentResult, ERR_REASONS } from "../result.ts";
+import { createContext } from "./capabilities.ts";
+import { Channel } from "./channel.ts";
+import { toJson, toJsonSchema } from "./json.ts";
+
+/** Gives the agent in `file`, or null if it has none. */
+export type Loader = (file: string | null) => Promise<CodeAgent | null>;
+
+const OWN_FOLDER = new URL(".", import.meta.url).href;
+const PLACE = /(file:\/\/\S+?):(\d+):\d+/g;
+
+/** What was thrown, after the innermost place in the agent's own code. */
+function crash(error: unknown, file: string | null): AgentMessage {
+  const { name = "Error", stack = "" } = error instanceof Error ? error : {};
+  const frames = stack.split("\n").filter((line) => !line.includes(OWN_FOLDER));
+  const [, url, line] = frames.join("\n").matchAll(PLACE).next().value ?? [];
+  const place = url ? `${fileURLToPath(url)}:${line}` : file;
+  // Deno wraps a syntax error in a TypeError, and quotes the source below it.
+  const words = `${name}: ${error instanceof Error ? error.message : Deno.inspect(error)}`
+    .replace(/^TypeError: (?=SyntaxError)/, "");
+  if (frames.length > 2) console.error("%s", frames.join("\n"));
+  const reason = ERR_REASONS.find((reason) => error instanceof LlmError && error.reason === reason);
+  return { type: "err", error: clip(place ? `${place}: ${words}` : words, LIMITS.result), reason };
+}
+
+function outcome(returned: unknown): AgentMessage {
+  const result = returned as AgentResult | null | undefined;
+  if (result?.ok === false && "error" in result) {
+    return { type: "err", error: messageOf(result.error), reason: result.reason };
+  }
+  if (result?.ok !== true || !("data" in result)) return { type: "misreturn", what: clip(Deno.inspect(returned), 200) };
+  try {
+    return { type: "ok", json: toJson(result.data), extras: result.extras };
+  } catch (error) {
+    return { type: "misreturn", what: `data that is not JSON (${messageOf(error)})` };
+  }
+}
+
+function declare({ declaration }: CodeAgent): unknown {
+  const { inputSchema, outputSchema } = declaration ?? {};
+  return {
+    ...declaration,
+    inputSchema: inputSchema && toJsonSchema(inputSchema, "input"),
+    outputSchema: outputSchema && toJsonSchema(outputSchema, "output"),
+  };
+}
+
+/** Plays the agent's part on the wire, until the agent has answered or the host has no more to say. */
+export async function serve(loader: Loader): Promise<void> {
+  const channel = new Channel();
+  const hungUp = channel.listen();
+  const play = async (): Promise<void> => {
+    const { file } = await channel.load;
+    const stray = new Promise<never>((_, reject) => {
+      const onStray = (event: ErrorEvent | PromiseRejectionEvent): void => {
+        event.preventDefault();
+        reject("reason" in event ? event.reason : event.error);
+      };
+      addEventListener("error", onStray);
+      addEventListener("unhandledrejection", onStray);
+    });
+    try {
+      const agent = await Promise.race([loader(file), stray]);
+      channel.send({ type: "declared", declaration: agent && declare(agent) });
+      const { prompt, context } = await Promise.race([channel.run, stray]);
+      channel.send(outcome(await Promise.race([agent?.handler(prompt, createContext(channel, context)), stray])));
+    } catch (error) {
+      channel.send(crash(error, file));
+    }
+  };
+  await Promise.race([play(), hungUp]);
+}
