@@ -13,9 +13,18 @@ export interface Checkout extends Place {
   repository: string;
 }
 
+/** Where a worktree is, and whose. One without `branch` is detached. */
+export type Site = Pick<Workspace, "repository" | "worktree"> & { branch?: string };
+
 /** The text of the file at `path` without its line ending, or undefined if there is none. */
 export function readRecord(path: string): string | undefined {
   return unlessMissing(() => Deno.readTextFileSync(path))?.trimEnd();
+}
+
+/** Like `readRecord`, for a file that an agent may have made a link, a pipe or huge. */
+export function readPlainFile(path: string): string | undefined {
+  const found = unlessMissing(() => Deno.lstatSync(path));
+  return found?.isFile && found.size < 1024 * 1024 ? readRecord(path) : undefined;
 }
 
 /** Removes whatever is at `path`. It follows no link. */
@@ -58,7 +67,7 @@ export function pin(worktree: string, gitDir: string, rest: Omit<Checkout, "cwd"
 
 /** The checkout at `worktree`, or null if its folder is gone. Refuses a folder that the repository does not know. */
 export async function findCheckout(
-  { repository, worktree }: Pick<Workspace, "repository" | "worktree">,
+  { repository, worktree }: Site,
   signal?: AbortSignal,
 ): Promise<Checkout | null> {
   if (!exists(worktree)) return null;
@@ -80,20 +89,19 @@ export async function requireBranch(checkout: Checkout, branch: string): Promise
 }
 
 /** The workspace's checkout, which must exist and be on its branch. */
-export async function requireCheckout(workspace: Workspace): Promise<Checkout> {
+export async function requireCheckout(workspace: Site): Promise<Checkout> {
   const checkout = await findCheckout(workspace);
   if (checkout === null) {
     throw new FridayError("not_found", `The worktree ${workspace.worktree} is gone. Run the task again to remake it.`);
   }
-  await requireBranch(checkout, workspace.branch);
+  if (workspace.branch !== undefined) await requireBranch(checkout, workspace.branch);
   return checkout;
 }
 
 /** Puts back the worktree's `.git` file, so that the user's own git is not misled there. True if it had to. */
 export function repairLink({ cwd, gitDir }: Checkout): boolean {
   const path = join(cwd, ".git");
-  const found = unlessMissing(() => Deno.lstatSync(path));
-  const target = found?.isFile && found.size < 8192 ? /^gitdir: (.*)$/.exec(readRecord(path) ?? "")?.[1] : undefined;
+  const target = /^gitdir: (.*)$/.exec(readPlainFile(path) ?? "")?.[1];
   if (target !== undefined && resolve(cwd, target) === gitDir) return false;
   removeAll(path);
   Deno.writeTextFileSync(path, `gitdir: ${gitDir}\n`, { createNew: true });

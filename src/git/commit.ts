@@ -3,12 +3,13 @@ import { FridayError } from "../model/errors.ts";
 import type { Workspace } from "../model/run.ts";
 import { exists } from "../system/files.ts";
 import { endMerge, markedFiles, mergeHead, resumeMerge, startMerge } from "./begun_merge.ts";
-import { type Checkout, repairLink, requireCheckout } from "./checkout.ts";
+import { type Checkout, repairLink, requireCheckout, type Site } from "./checkout.ts";
 import { draftIndex } from "./draft_index.ts";
 import { mergeTree } from "./merge_tree.ts";
 import { nameFiles } from "./names.ts";
 import { contains, sharedGitDir } from "./repository.ts";
 import { git } from "./run.ts";
+import { recordSetupOutput } from "./setup_output.ts";
 import { snapshot } from "./snapshot.ts";
 import { clearRefLock } from "./stale_lock.ts";
 import { editedSubmodules } from "./submodules.ts";
@@ -89,4 +90,28 @@ export async function beginMerge(workspace: Workspace, commit: string): Promise<
   const { tree, conflicts } = await mergeTree({ cwd: repository }, { start, head, target: commit });
   await startMerge(checkout, { tree, commit });
   return conflicts;
+}
+
+/** Runs `setup`. What it changes in the worktree stays out of commits, for as long as nobody changes it further. */
+export async function keepOutOfCommits<T>(workspace: Site, setup: () => Promise<T>): Promise<T> {
+  const checkout = await requireCheckout(workspace);
+  using draft = draftIndex(checkout);
+  const before = await snapshot(draft);
+  try {
+    return await setup();
+  } finally {
+    await recordSetupOutput(checkout, { base: before, head: await snapshot(draft) });
+  }
+}
+
+/** Runs `check`, then undoes what it changed in the worktree, ignored files apart. Its reports are nobody's work. */
+export async function undoingChanges<T>(workspace: Site, check: () => Promise<T>): Promise<T> {
+  const checkout = await requireCheckout(workspace);
+  using draft = draftIndex(checkout);
+  const before = await snapshot(draft);
+  try {
+    return await check();
+  } finally {
+    if (await snapshot(draft) !== before) await git(draft, ["read-tree", "--reset", "-u", before]);
+  }
 }

@@ -19,8 +19,7 @@ export interface GitOptions {
   stdin?: string;
   /** Exit statuses besides 0 that are answers. */
   allow?: number[] | "any";
-  /** Takes the output in place of the result. It returns false once it has had enough. */
-  onOutput?(chunk: Uint8Array): boolean;
+  onStart?(pid: number): void;
 }
 
 export interface GitResult {
@@ -66,6 +65,7 @@ export async function runGit(at: Place | string, args: string[], options: GitOpt
     cwd: "/",
     env: { ...gitEnvironment(), ...env },
   });
+  options.onStart?.(tree.child.pid);
   if (options.stdin) tree.write(options.stdin);
   tree.closeInput();
 
@@ -79,25 +79,15 @@ export async function runGit(at: Place | string, args: string[], options: GitOpt
   signal?.addEventListener("abort", cancel);
 
   const chunks: Uint8Array[] = [];
-  let [size, stderr, enough] = [0, "", false];
-  const collect = (chunk: Uint8Array): boolean => {
-    chunks.push(chunk);
-    if ((size += chunk.length) > OUTPUT_BYTES) giveUp(`printed more than ${OUTPUT_BYTES >> 20} MB`);
-    return size <= OUTPUT_BYTES;
+  let [size, stderr] = [0, ""];
+  const collect = (chunk: Uint8Array): void => {
+    if ((size += chunk.length) <= OUTPUT_BYTES) chunks.push(chunk);
+    else giveUp(`printed more than ${OUTPUT_BYTES >> 20} MB`);
   };
   // A helper that git left behind, such as a signing agent, may hold the pipes open.
   const abandon = new AbortController();
   const output = Promise.allSettled([
-    tree.child.stdout.pipeTo(
-      new WritableStream({
-        write(chunk): void {
-          if (enough || (options.onOutput ?? collect)(chunk)) return;
-          enough = true;
-          giveUp();
-        },
-      }),
-      abandon,
-    ),
+    tree.child.stdout.pipeTo(new WritableStream({ write: collect }), abandon),
     tree.child.stderr.pipeThrough(new TextDecoderStream()).pipeTo(
       new WritableStream({ write: (text) => void (stderr = (stderr + text).slice(-4 * MESSAGE_CHARACTERS)) }),
       abandon,
@@ -112,7 +102,7 @@ export async function runGit(at: Place | string, args: string[], options: GitOpt
 
   signal?.throwIfAborted();
   stderr = clip(stderr.trim(), MESSAGE_CHARACTERS);
-  const answered = code === 0 || enough || options.allow === "any" || options.allow?.includes(code);
+  const answered = code === 0 || options.allow === "any" || options.allow?.includes(code);
   if (problem === undefined && answered) return { code, stdout: Buffer.concat(chunks), stderr };
   throw new FridayError("unavailable", `git ${args[0]} ${problem ?? "failed"}${stderr ? `: ${stderr}` : "."}`);
 }

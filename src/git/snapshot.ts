@@ -2,22 +2,11 @@ import { Buffer } from "node:buffer";
 import { FridayError } from "../model/errors.ts";
 import { copiedFiles, normalEntry } from "./copies.ts";
 import type { Draft } from "./draft_index.ts";
-import { git, runGit } from "./run.ts";
+import { listNames, quote, updateIndex } from "./names.ts";
+import { git } from "./run.ts";
+import { unstageSetupOutput } from "./setup_output.ts";
 
 const NESTING = 8;
-
-/** Names are handled as bytes, one to a character, since they need not be UTF-8. */
-async function listNames(draft: Draft, args: string[]): Promise<string[]> {
-  return (await runGit(draft, args)).stdout.toString("latin1").split("\0").slice(0, -1);
-}
-
-function quote(name: string): string {
-  return `"${name.replace(/[^ -~]|["\\]/g, (byte) => `\\${byte.charCodeAt(0).toString(8).padStart(3, "0")}`)}"`;
-}
-
-async function updateIndex(draft: Draft, flags: string[], lines: string[]): Promise<void> {
-  if (lines.length > 0) await git(draft, ["update-index", ...flags], { stdin: `${lines.join("\n")}\n` });
-}
 
 /**
  * Stages the worktree as it stands, less ignored and copied files, and gives its tree.
@@ -44,7 +33,10 @@ export async function snapshot(draft: Draft, copy: string[] = []): Promise<strin
     // Git lists a nested repository as `name/` and would record only a pointer to it. Once the index has any
     // entry below it, it counts as a plain folder; the next round finds its files and drops the stand-in.
     const nested = others.filter((name) => name.endsWith("/"));
-    if (nested.length === 0) return await git(draft, ["write-tree"]);
+    if (nested.length === 0) {
+      await unstageSetupOutput(draft);
+      return await git(draft, ["write-tree"]);
+    }
     const empty = await git(draft, ["hash-object", "-w", "--stdin"]);
     const standIns = nested.map((name) => `100644 ${empty}\t${quote(name + crypto.randomUUID())}`);
     await updateIndex(draft, ["--add", "--replace", "--index-info"], standIns);

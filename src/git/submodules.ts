@@ -1,7 +1,7 @@
 import { join, resolve, sep } from "node:path";
 import { messageOf } from "../model/errors.ts";
 import { exists, unlessMissing } from "../system/files.ts";
-import { type Checkout, pin, readRecord } from "./checkout.ts";
+import { type Checkout, pin, readPlainFile, readRecord } from "./checkout.ts";
 import { draftIndex } from "./draft_index.ts";
 import { git, gitFields, type Place, readConfig } from "./run.ts";
 import { snapshot } from "./snapshot.ts";
@@ -9,11 +9,6 @@ import { snapshot } from "./snapshot.ts";
 async function listSubmodules(at: Place): Promise<string[]> {
   const entries = await gitFields(at, ["ls-tree", "-r", "-d", "-z", "HEAD"]);
   return entries.filter((entry) => entry.startsWith("160000")).map((entry) => entry.slice(entry.indexOf("\t") + 1));
-}
-
-function readPlainFile(path: string): string | undefined {
-  const found = unlessMissing(() => Deno.lstatSync(path));
-  return found?.isFile && found.size < 1024 * 1024 ? readRecord(path) : undefined;
 }
 
 /**

@@ -12,6 +12,7 @@ import {
   removeAll,
   repairLink,
   requireBranch,
+  type Site,
   worktreeConfig,
 } from "./checkout.ts";
 import { resumeMerge } from "./begun_merge.ts";
@@ -27,13 +28,12 @@ export interface WorktreeOptions {
   signal?: AbortSignal;
 }
 
-/** Where a worktree is, and whose. Without `branch` it is detached at `base_commit`. */
-type Site = Pick<Workspace, "repository" | "worktree" | "base_commit"> & { branch?: string };
+type NewSite = Site & Pick<Workspace, "base_commit">;
 
 /** Waits until no other process of this home does `what` to the repository. */
 export function lockRepository(
   repository: string,
-  { home, what, signal }: { home: Home; what: "worktrees" | "merge"; signal?: AbortSignal },
+  { home, what, signal }: { home: Home; what: "worktrees" | "merge" | "prune"; signal?: AbortSignal },
 ): Promise<Disposable> {
   return lockFile(join(home.locks, `${what}-${repositoryKey(repository)}`), signal);
 }
@@ -67,7 +67,7 @@ function removeRecords(shared: string, worktree: string): void {
 }
 
 /** Removes the worktree and git's records of it, whatever it holds. Its branch stays. */
-export async function removeWorktree({ repository, worktree }: Omit<Site, "base_commit">, home: Home): Promise<void> {
+export async function removeWorktree({ repository, worktree }: Site, home: Home): Promise<void> {
   markUnfinished(worktree);
   await Deno.remove(worktree, { recursive: true }).catch((error) => {
     if (!(error instanceof Deno.errors.NotFound)) throw error;
@@ -77,7 +77,7 @@ export async function removeWorktree({ repository, worktree }: Omit<Site, "base_
   removeAll(unfinishedMark(worktree));
 }
 
-async function register(site: Site, shared: string, { home, signal }: WorktreeOptions): Promise<void> {
+async function register(site: NewSite, shared: string, { home, signal }: WorktreeOptions): Promise<void> {
   const { repository, worktree, branch, base_commit } = site;
   // Git reads every worktree's records while it adds one, and fails on those that another git is still writing.
   using _lock = await lockRepository(repository, { home, what: "worktrees", signal });
@@ -92,7 +92,7 @@ async function register(site: Site, shared: string, { home, signal }: WorktreeOp
 
 /** Makes the worktree afresh, in place of whatever is there. */
 export async function createWorktree(
-  site: Site,
+  site: NewSite,
   options: WorktreeOptions,
 ): Promise<{ checkout: Checkout; notices: string[] }> {
   const { repository, worktree } = site;
@@ -118,6 +118,8 @@ export async function openWorktree(
   options: WorktreeOptions,
 ): Promise<{ created: boolean; gitDir: string; notices: string[] }> {
   const gitDir = await sharedGitDir(workspace.repository);
+  // Pruning spares a run that it can see. One that began just after it looked waits here.
+  (await lockRepository(workspace.repository, { ...options, what: "prune" }))[Symbol.dispose]();
   const usable = isWhole(workspace.worktree) && [...Deno.readDirSync(workspace.worktree)].length > 0;
   const checkout = usable ? await findCheckout(workspace, options.signal) : null;
   if (checkout === null) return { created: true, gitDir, notices: (await createWorktree(workspace, options)).notices };

@@ -1,0 +1,48 @@
+import { join } from "node:path";
+import { unlessMissing } from "../system/files.ts";
+import { type Advance, touchedFiles } from "./advance.ts";
+import { removeAll } from "./checkout.ts";
+import { draftIndex } from "./draft_index.ts";
+import { sharedGitDir } from "./repository.ts";
+import { git, gitFields } from "./run.ts";
+
+/** How soon after its start git has taken its locks. A later lock is somebody else's. */
+const LOCKING_MS = 10_000;
+
+async function ownGitDir(checkout: string): Promise<string> {
+  return await git(checkout, ["rev-parse", "--absolute-git-dir"]);
+}
+
+/** Removes the locks of a git that started on `advance` at `started` and was killed. */
+export async function releaseLocks({ repository, branch, checkout }: Advance, started: number): Promise<void> {
+  const gitDir = checkout === null ? null : await ownGitDir(checkout);
+  const own = gitDir === null ? [] : ["index", "HEAD", "ORIG_HEAD"].map((name) => join(gitDir, name));
+  for (const path of [...own, join(await sharedGitDir(repository), "refs", "heads", branch)]) {
+    const lock = unlessMissing(() => Deno.lstatSync(`${path}.lock`));
+    const made = (lock?.birthtime ?? lock?.mtime)?.getTime();
+    // File times come from a coarser clock.
+    if (made !== undefined && made > started - 50 && made < started + LOCKING_MS) removeAll(`${path}.lock`);
+  }
+}
+
+/**
+ * Puts back the files of a checkout whose git was killed before it moved the branch. They were clean when it began,
+ * so one that is now missing, empty or as in `to` is git's doing. Any other holds an edit of the user's, and stays.
+ */
+export async function restoreFiles(advance: Advance & { checkout: string }): Promise<void> {
+  const { checkout, repository, from, to } = advance;
+  using draft = draftIndex({ cwd: checkout, gitDir: await ownGitDir(checkout), repository });
+  await git(draft, ["read-tree", "--reset", to]);
+  await git(draft, ["update-index", "-q", "--refresh"], { allow: [1] });
+  const unlike = new Set(await gitFields(draft, ["diff-files", "-z", "--name-only"]));
+  const written = [...await touchedFiles(advance)].filter(([path, how]) => {
+    const found = unlessMissing(() => Deno.lstatSync(join(checkout, path)));
+    return !found?.isDirectory && (!found?.size || (how !== "D" && !unlike.has(path)));
+  });
+  if (written.length === 0) return;
+  for (const [path] of written) removeAll(join(checkout, path));
+  const listed = (files: [string, string][]): { stdin: string } => ({ stdin: files.map(([it]) => `${it}\0`).join("") });
+  const at = { cwd: checkout, env: { GIT_LITERAL_PATHSPECS: "1" } };
+  await git(at, ["reset", "--quiet", from, "--pathspec-from-file=-", "--pathspec-file-nul"], listed(written));
+  await git(at, ["checkout-index", "--force", "-u", "-z", "--stdin"], listed(written.filter(([, how]) => how !== "A")));
+}
