@@ -4,8 +4,8 @@ import { ServerSchema } from "./sections/servers.ts";
 
 /** The JSON Schema of a config file as people write it, with every accepted form of a server. */
 export function configJsonSchema(): z.core.JSONSchema.BaseSchema {
-  const { name, type: _, ...fields } = ServerSchema.shape;
-  const type = z.enum(["stdio", "http", "sse", "streamable-http"]).optional().describe(_.description ?? "");
+  const { name, type: plain, ...fields } = ServerSchema.out.shape;
+  const type = z.enum(["stdio", "http", "sse", "streamable-http"]).optional().describe(plain.description ?? "");
   const connection = z.strictObject({ type, ...fields });
   const server = connection.extend({
     name: name.optional(),

@@ -2,6 +2,7 @@ import {
   findNodeAtLocation,
   getNodeValue,
   type Node,
+  parse,
   type ParseError,
   parseTree,
   printParseErrorCode,
@@ -22,21 +23,36 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** Parses JSON with comments and trailing commas. A file with no value in it is an empty object. */
-export function parseDocument(file: string, text: string): Document {
-  const errors: ParseError[] = [];
-  const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  const at = (offset = 0): string => `${file}:${text.slice(0, offset).split(/\r\n?|\n/).length}`;
-  const refuse = (offset: number, cause: string): FridayError =>
-    new FridayError("invalid", `Cannot read ${at(offset)}: ${cause}. Correct the file and try again.`);
+const LENIENT = { allowTrailingComma: true, allowEmptyContent: true };
 
-  if (errors[0]) {
-    const cause = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, " $&").toLowerCase();
-    throw refuse(errors[0].offset, `it is not valid JSON (${cause})`);
-  }
-  if (tree && tree.type !== "object") throw refuse(tree.offset, "it must hold one JSON object");
+function place(file: string, text: string, offset = 0): string {
+  return `${file}:${text.slice(0, offset).split(/\r\n?|\n/).length}`;
+}
+
+function refusal(where: string, cause: string): FridayError {
+  return new FridayError("invalid", `Cannot read ${where}: ${cause}. Correct the file and try again.`);
+}
+
+/** Parses JSON with comments and trailing commas. Undefined if the text holds no value. */
+export function parseJsonc(file: string, text: string): unknown {
+  // The library would read on after an error, and list every later one.
+  const errors = Object.assign([], {
+    push({ error, offset }: ParseError): never {
+      const cause = printParseErrorCode(error).replace(/\B[A-Z]/g, " $&").toLowerCase();
+      throw refusal(place(file, text, offset), `it is not valid JSON (${cause})`);
+    },
+  });
+  return parse(text, errors, LENIENT);
+}
+
+/** Parses a settings file. One with no value in it is an empty object. */
+export function parseDocument(file: string, text: string): Document {
+  parseJsonc(file, text);
+  const tree = parseTree(text, [], LENIENT);
+  const at = (offset?: number): string => place(file, text, offset);
+  if (tree && tree.type !== "object") throw refusal(at(tree.offset), "it must hold one JSON object");
   const repeated = tree && repeatedKey(tree);
-  if (repeated) throw refuse(repeated.offset, `the key ${JSON.stringify(repeated.value)} is given twice`);
+  if (repeated) throw refusal(at(repeated.offset), `the key ${JSON.stringify(repeated.value)} is given twice`);
 
   const locate = (path: JsonPath): string => {
     const node = tree && findNodeAtLocation(tree, [...path]);

@@ -18,11 +18,11 @@ export function parseLayer(file: string, text: string): Layer {
   const found = ([[["mcp", "servers"], mcp.servers], [["mcpServers"], mcpServers]] as [JsonPath, unknown][])
     .flatMap(([path, servers]) => {
       if (servers === undefined) return [];
-      if (Array.isArray(servers)) return servers.map((server, i) => ({ path: [...path, i], server: flatten(server) }));
+      if (Array.isArray(servers)) return servers.map((server, i) => ({ path: [...path, i], server }));
       if (isObject(servers)) {
         return Object.entries(servers).map(([name, server]) => ({
           path: [...path, name],
-          server: flatten(server, name),
+          server: isObject(server) ? { name, ...server } : server,
         }));
       }
       throw new FridayError(
@@ -52,15 +52,6 @@ export function parseLayer(file: string, text: string): Layer {
       return document.locate(origin ? [...origin, ...path.slice(3)] : path);
     },
   };
-}
-
-function flatten(server: unknown, name?: string): unknown {
-  if (!isObject(server)) return server;
-  const { transport, ...rest } = server;
-  const nested = isObject(transport) ? transport : transport === undefined ? {} : { type: transport };
-  const flat: JsonObject = { ...(name === undefined ? {} : { name }), ...nested, ...rest };
-  if (typeof flat.type === "string" && /^streamable[-_]?http$/i.test(flat.type)) flat.type = "http";
-  return flat;
 }
 
 /** `top` over `base`. Objects merge key by key; servers and triggers are replaced by name, and lists whole. */

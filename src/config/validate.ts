@@ -36,6 +36,7 @@ function keysAt(schema: unknown, path: JsonPath): string[] {
   if (schema instanceof z.ZodObject) {
     return step === undefined ? Object.keys(schema.shape) : keysAt(schema.shape[step], rest);
   }
+  if (schema instanceof z.ZodPipe) return keysAt(schema.out, path);
   if (schema instanceof z.ZodArray) return keysAt(schema.element, rest);
   if (schema instanceof z.ZodRecord) return keysAt(schema.valueType, rest);
   return schema instanceof z.ZodType && "innerType" in schema.def ? keysAt(schema.def.innerType, path) : [];

@@ -1,10 +1,16 @@
 import { distance } from "fastest-levenshtein";
 
-/** ` Did you mean "…"?` for the choice nearest to a mistyped `word`, or nothing if none is near. */
-export function didYouMean(word: string, choices: Iterable<string>): string {
+/** The choice that a mistyped `word` most likely means, if any is near. */
+export function nearest(word: string, choices: Iterable<string>): string | undefined {
   const plain = (text: string): string => text.slice(0, 100).toLowerCase().replace(/[-_]/g, "");
-  const [nearest] = [...choices]
+  const [best] = [...choices]
     .map((choice) => ({ choice, gap: distance(plain(word), plain(choice)) }))
     .sort((a, b) => a.gap - b.gap);
-  return nearest && nearest.gap <= Math.max(2, nearest.choice.length / 3) ? ` Did you mean "${nearest.choice}"?` : "";
+  return best && best.gap <= Math.max(2, best.choice.length / 3) ? best.choice : undefined;
+}
+
+/** ` Did you mean "…"?` for the `nearest` choice, or nothing. */
+export function didYouMean(word: string, choices: Iterable<string>): string {
+  const choice = nearest(word, choices);
+  return choice === undefined ? "" : ` Did you mean "${choice}"?`;
 }

@@ -1,11 +1,6 @@
 import * as z from "zod";
-import { type Context, operation } from "../operation.ts";
-
-/** The repository around the caller's folder, or null outside any. */
-export async function repositoryHere({ cwd }: Context): Promise<string | null> {
-  const { findRepository } = await import("../../git/repository.ts");
-  return await findRepository(cwd).catch(() => null);
-}
+import { findRepositoryFor } from "../choose_project.ts";
+import { operation } from "../operation.ts";
 
 export const showConfig = operation({
   name: "show_config",
@@ -16,7 +11,7 @@ export const showConfig = operation({
   hints: { readOnly: true },
   command: { words: "config show", examples: ["config show"] },
   async handler(_, context) {
-    const { config, notices } = context.app.settings(await repositoryHere(context));
+    const { config, notices } = context.app.settings(await findRepositoryFor(undefined, context));
     return { config, notices };
   },
 });

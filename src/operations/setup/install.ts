@@ -3,7 +3,7 @@ import { CLIENT_NAMES, CLIENTS } from "../../config/clients/clients.ts";
 import { selfCommand } from "../../system/self.ts";
 import { operation } from "../operation.ts";
 
-export const install = operation({
+export default operation({
   name: "install",
   title: "Add friday-dev to an MCP client",
   description: "Adds this program, by its absolute path, to the client's own config for all projects. " +

@@ -13,7 +13,7 @@ import { RUN_MARKER } from "../../system/environment.ts";
 import { expandPath } from "../../system/home.ts";
 import { operation } from "../operation.ts";
 
-export const trust = operation({
+export default operation({
   name: "trust",
   title: "Allow a project's own config and agents",
   description:

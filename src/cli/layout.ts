@@ -1,0 +1,80 @@
+import { printable } from "../model/text.ts";
+import { paint, type Style } from "./output.ts";
+
+export type Cell = string | number | null | undefined | { text: string; style: Style | undefined };
+
+/** The terminal's width, or no limit where the output goes to a program or a file. */
+function lineWidth(): number {
+  return (Deno.stdout.isTerminal() && Deno.consoleSize().columns) || Infinity;
+}
+
+/** Breaks prose into lines that fit the terminal. */
+export function wrap(text: string, width = Math.min(lineWidth(), 100)): string {
+  return text.replace(new RegExp(`(.{1,${width}})(?: +|$)`, "g"), "$1\n").trimEnd();
+}
+
+/** Terms beside their explanations, which wrap. For the program's own text only. */
+export function columns(rows: [string, string][]): string {
+  const left = Math.max(0, ...rows.map(([term]) => term.length)) + 2;
+  const width = Math.max(30, Math.min(lineWidth(), 110) - left - 2);
+  return rows
+    .map(([term, text]) => (term.padEnd(left) + wrap(text, width).replaceAll("\n", `\n${" ".repeat(left)}`)).trimEnd())
+    .join("\n");
+}
+
+/**
+ * Aligns `rows`, a line each, under `headings`. A column with nothing in it is left out.
+ * Put free text last: only that column is cut to fit the terminal, and its width moves no other.
+ */
+export function table(headings: string[], rows: Cell[][]): string {
+  const cells = [headings.map((text): Cell => ({ text, style: "dim" })), ...rows].map((row) =>
+    row.map((cell) => {
+      const { text, style } = typeof cell === "object" && cell ? cell : { text: String(cell ?? ""), style: undefined };
+      return { text: printable(text).replace(/\s+/g, " "), style };
+    })
+  );
+  const widths = headings.map((_, at) => {
+    const widest = cells.slice(1).reduce((width, row) => Math.max(width, row[at]?.text.length ?? 0), 0);
+    return widest && Math.max(widest, headings[at]?.length ?? 0);
+  });
+  const last = widths.findLastIndex(Boolean);
+  const room = Math.max(24, lineWidth() - widths.slice(0, last).reduce((sum, width) => sum + (width && width + 2), 0));
+  return cells.map((row) =>
+    row.map(({ text, style }, at) => {
+      if (at === last) return paint(text.length > room ? `${text.slice(0, room - 1).toWellFormed()}…` : text, style);
+      return widths[at] ? paint(text, style) + " ".repeat((widths[at] ?? 0) - text.length + 2) : "";
+    }).join("").trimEnd()
+  ).join("\n");
+}
+
+/** Named values, a line each. Those with nothing to say are left out. */
+export function facts(values: Record<string, Cell>): string {
+  const rows = Object.entries(values).filter(([, value]) => (value ?? "") !== "");
+  const left = Math.max(0, ...rows.map(([name]) => name.length)) + 2;
+  return rows.map(([name, value]) => {
+    const text = typeof value === "object" && value ? paint(value.text, value.style) : paint(String(value));
+    return paint(name.padEnd(left), "dim") + text.replaceAll("\n", `\n${" ".repeat(left)}`);
+  }).join("\n");
+}
+
+/** Joins the parts that have something to say, with a blank line between them. */
+export function paragraphs(...parts: (string | false | null | undefined)[]): string {
+  return parts.filter(Boolean).join("\n\n");
+}
+
+export function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+const STATE_STYLES: [Style, RegExp][] = [
+  ["green", /^(done|succeeded|landed|ok|ready|passed)/],
+  ["red", /^(fail|urgent)/],
+  ["yellow", /^(in_review|interrupted|stopped|blocked|high|warn|not ready)/],
+  ["cyan", /^(in_progress|running)/],
+  ["dim", /^(cancelled|low)/],
+];
+
+/** A status or priority, in its colour. */
+export function state(text: string): { text: string; style: Style | undefined } {
+  return { text, style: STATE_STYLES.find(([, words]) => words.test(text))?.[0] };
+}

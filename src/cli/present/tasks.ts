@@ -1,0 +1,86 @@
+import { TASK_STATUSES } from "../../model/task.ts";
+import type { TaskView } from "../../runs/views.ts";
+import { facts, paragraphs, state, table } from "../layout.ts";
+import { paint } from "../output.ts";
+import { runTable, spending } from "./run_facts.ts";
+import { hint, localTime, type Views, warnings } from "./view.ts";
+
+function taskFacts(task: TaskView): string {
+  return `${paint(`Task ${task.id}: ${task.title}`, "bold")}\n` + facts({
+    status: state(task.status),
+    priority: state(task.priority),
+    project: task.project,
+    labels: task.labels.join(", "),
+    "depends on": task.depends_on.join(", "),
+    "blocked by": task.blocked_by.join(", "),
+    updated: localTime(task.updated_at),
+    used: spending(task.usage),
+  });
+}
+
+function signed(heading: string, time: string, text: string): string {
+  return `${hint(`${heading}, ${localTime(time)}`)}\n${paint(text.trimEnd())}`;
+}
+
+export const TASK_VIEWS: Views = {
+  create_task: (task) => paint(`Created task ${task.id} in ${task.project}: ${task.title}`),
+  update_task: taskFacts,
+  restore_task: (task) => paint(`Restored task ${task.id}: ${task.title}`),
+  delete_task: ({ id }) => `Deleted task ${id}. To bring it back: friday-dev task restore ${id}`,
+
+  get_task: (task) =>
+    paragraphs(
+      taskFacts(task),
+      paint(task.description.trimEnd()),
+      ...task.notes.map((note) => signed(`Note from ${note.author}`, note.created_at, note.text)),
+      task.runs.length > 0 && runTable(task.runs),
+    ),
+
+  task_history: ({ revisions }) =>
+    paragraphs(...revisions.map(({ field, created_at, text }) => signed(`${field}, replaced`, created_at, text))) ||
+    "Nothing has been replaced in this task.",
+
+  list_tasks({ tasks, total, next_cursor }) {
+    if (tasks.length === 0) return 'No tasks found. To add one: friday-dev task create "TITLE"';
+    const mixed = tasks.some(({ project }) => project !== tasks[0]?.project);
+    const rows = tasks.map((task) => [
+      task.id,
+      mixed ? task.project : "",
+      state(task.status),
+      state(task.priority),
+      task.running?.join(","),
+      task.blocked_by?.join(","),
+      task.labels.length > 0 ? `${task.title}  [${task.labels.join(", ")}]` : task.title,
+    ]);
+    return paragraphs(
+      table(["ID", "PROJECT", "STATUS", "PRIORITY", "RUNNING", "BLOCKED BY", "TITLE"], rows),
+      next_cursor && hint(`${tasks.length} of ${total}. For the next ones, add --cursor ${next_cursor}`),
+    );
+  },
+
+  create_project: ({ name, path }) => paint(`Project ${name} is at ${path}.`),
+
+  get_project: (project) =>
+    paragraphs(
+      facts({
+        project: project.name,
+        path: project.path,
+        tasks: Object.entries(project.task_counts).filter(([, n]) => n > 0).map(([status, n]) =>
+          `${n} ${status}`
+        ).join(", ") || "none",
+        labels: project.labels.join(", "),
+        "base branch": project.base_branch,
+        check: project.check,
+        "max autonomy": project.max_autonomy,
+      }),
+      warnings(project.notices),
+    ),
+
+  list_projects: ({ projects }) =>
+    projects.length === 0 ? "No projects yet. A repository becomes one on its first task." : table(
+      ["NAME", ...TASK_STATUSES.map((status) => status.toUpperCase()), "PATH"],
+      projects.map((
+        { name, task_counts, path },
+      ) => [name, ...TASK_STATUSES.map((status) => task_counts[status]), path]),
+    ),
+};

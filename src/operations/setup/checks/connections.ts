@@ -1,0 +1,66 @@
+import { isAbsolute } from "node:path";
+import { CLIENT_NAMES, CLIENTS } from "../../../config/clients/clients.ts";
+import { readClientConfig } from "../../../config/clients/entry.ts";
+import type { Settings } from "../../../config/settings.ts";
+import { messageOf } from "../../../model/errors.ts";
+import type { Environment } from "../../../system/environment.ts";
+import { exists } from "../../../system/files.ts";
+import { tryServer } from "../../../tools/configured.ts";
+import { type Check, check } from "./check.ts";
+
+/** Why a client might fail to connect, or see no tools. */
+export function checkServing({ config: { mcp }, home }: Settings): Promise<Check> {
+  return check("mcp", () => {
+    const off = Object.entries(mcp.capabilities).filter(([, on]) => !on).map(([name]) => `mcp.capabilities.${name}`);
+    const remedy = `in ${home.config}, then restart the client.`;
+    if (!mcp.enabled) return { warn: `MCP is off, so no client can connect. Set mcp.enabled to true ${remedy}` };
+    if (off.length > 0) {
+      return { warn: `Clients do not see all that friday-dev offers. Set ${off.join(", ")} to true ${remedy}` };
+    }
+    if (mcp.transport === "stdio") return "tools, resources and prompts over stdio";
+    return {
+      warn: `mcp.transport is ${mcp.transport}, so a client that starts \`friday-dev --mcp\` gets no answer. ` +
+        "Give it `--transport stdio` too, as `friday-dev install` does.",
+    };
+  });
+}
+
+/** Checks friday-dev's entry in each client that has one. */
+export function checkClients(env: Environment): Check[] {
+  const found = CLIENT_NAMES.flatMap((client): Check[] => {
+    const name = `client ${client}`;
+    try {
+      const { file, entry } = readClientConfig(CLIENTS[client], env);
+      if (!entry) return [];
+      const paths = [entry.command, entry.args].flat().filter((word) => typeof word === "string").filter((word) =>
+        isAbsolute(word)
+      );
+      const gone = paths.find((path) => !exists(path));
+      if (gone === undefined) return [{ name, status: "ok", detail: file }];
+      return [{
+        name,
+        status: "fail",
+        detail: `${file} starts ${gone}, which is gone. Run \`friday-dev install ${client}\`.`,
+      }];
+    } catch (error) {
+      return [{ name, status: "warn", detail: messageOf(error) }];
+    }
+  });
+  const none = `No client's own config has friday-dev. Run \`friday-dev install\` with one of ${
+    CLIENT_NAMES.join(", ")
+  }.`;
+  return found.length > 0 ? found : [{ name: "clients", status: "warn", detail: none }];
+}
+
+export function checkServers(settings: Settings): Promise<Check>[] {
+  return settings.config.mcp.servers.map((server) =>
+    check(`mcp server ${server.name}`, async () => {
+      const tools = await tryServer(server, settings).catch((cause) => {
+        throw new Error(`${messageOf(cause)}\nCorrect its entry in the config, or set "disabled": true on it.`, {
+          cause,
+        });
+      });
+      return `tools: ${tools.length}`;
+    })
+  );
+}

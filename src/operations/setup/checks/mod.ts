@@ -1,0 +1,54 @@
+import { listAgents } from "../../../agents/registry.ts";
+import type { Settings } from "../../../config/settings.ts";
+import { findRepository, resolveBase } from "../../../git/repository.ts";
+import { messageOf } from "../../../model/errors.ts";
+import { sandboxProblem } from "../../../sandbox/confine.ts";
+import { exists } from "../../../system/files.ts";
+import type { Context } from "../../operation.ts";
+import { type Check, check } from "./check.ts";
+import { checkClients, checkServers, checkServing } from "./connections.ts";
+import { checkGit, checkHome, checkStore } from "./machine.ts";
+
+export async function runChecks({ app, cwd }: Context): Promise<Check[]> {
+  const repository = await findRepository(cwd).catch(() => null);
+  let settings: Settings | undefined;
+  const config = await check("config", () => {
+    settings = app.settings(repository);
+    if (settings.notices.length > 0) return { warn: settings.notices.join("\n") };
+    const file = exists(app.home.config) ? app.home.config : "defaults";
+    return `${file}; runs may ask for up to ${settings.config.maxAutonomy}`;
+  });
+  const project = check("project", async () => {
+    if (repository === null) return "none in this folder";
+    const { branch, commit } = await resolveBase(repository, settings?.config.baseBranch);
+    return `${repository}, on ${branch ?? commit}`;
+  });
+  const basics = await Promise.all([checkGit(app), checkHome(app), checkStore(app), config, project]);
+  if (!settings) {
+    const detail = "The sandbox, agents and MCP servers were not checked. Mend the config and run this again.";
+    return [...basics, ...checkClients(app.env), { name: "the rest", status: "warn", detail }];
+  }
+  const rest = [checkSandbox(settings), checkAgents(settings), checkServing(settings), ...checkServers(settings)];
+  return [...basics, ...(await Promise.all(rest)).flat(), ...checkClients(app.env)];
+}
+
+function checkSandbox(settings: Settings): Promise<Check> {
+  return check("sandbox", async () => {
+    const problem = await sandboxProblem(settings);
+    if (problem !== null) throw new Error(problem);
+    return "works";
+  });
+}
+
+/** Nobody has every agent, so one that is not ready is no failure. */
+async function checkAgents(settings: Settings): Promise<Check[]> {
+  try {
+    return (await listAgents(settings)).map(({ name, problem }) => ({
+      name: `agent ${name}`,
+      status: problem ? "warn" : "ok",
+      detail: problem ?? "ready",
+    }));
+  } catch (error) {
+    return [{ name: "agents", status: "fail", detail: messageOf(error) }];
+  }
+}

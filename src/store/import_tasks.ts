@@ -1,0 +1,82 @@
+import { FridayError } from "../model/errors.ts";
+import type { Project } from "../model/project.ts";
+import type { Archive } from "./archive.ts";
+import { setDependencies } from "./dependencies.ts";
+import { now, type Store } from "./store.ts";
+import { createTask } from "./tasks.ts";
+
+type TaskRecord = Archive["tasks"][number];
+
+/** Where a task of the archive is in the store, by its id in the archive. */
+export type TaskIds = Map<string, { id: number; project: number; added: boolean }>;
+
+export function refuseImport(cause: string): FridayError {
+  return new FridayError("invalid", `Cannot import: ${cause}. Nothing was imported; correct the file and try again.`);
+}
+
+/** Adds the tasks that are not in the store yet, in the archive's order and with their links renumbered. */
+export function importTasks(store: Store, tasks: TaskRecord[], projectOf: (name?: string) => Project): TaskIds {
+  const findTwin = twinFinder(store);
+  const ids: TaskIds = new Map();
+  for (const task of tasks) {
+    if (ids.has(String(task.id))) throw refuseImport(`two tasks have the id ${task.id}`);
+    const project = projectOf(task.project);
+    const twin = findTwin(project, task);
+    ids.set(String(task.id), { id: twin ?? addTask(store, project, task), project: project.id, added: !twin });
+  }
+  for (const task of dependenciesFirst(tasks)) {
+    const own = ids.get(String(task.id));
+    const links = task.depends_on.map((other) => {
+      const link = ids.get(String(other));
+      if (link && link.project === own?.project) return link.id;
+      throw refuseImport(`task ${task.id} depends on ${other}, which is in another project`);
+    });
+    if (own?.added && links.length > 0) setDependencies(store, own.id, links);
+  }
+  return ids;
+}
+
+function addTask(store: Store, project: Project, task: TaskRecord): number {
+  const { id } = createTask(store, project, { ...task, depends_on: [] });
+  if (task.deleted_at) store.update("tasks", id, { deleted_at: task.deleted_at });
+  for (const note of task.notes) store.insert("notes", { ...note, task_id: id, created_at: note.created_at ?? now() });
+  for (const revision of task.revisions) store.insert("revisions", { ...revision, task_id: id });
+  return id;
+}
+
+/** Finds a task from an earlier import: one with the same title and either the same creation time or the same text. */
+function twinFinder(store: Store): (project: Project, task: TaskRecord) => number | undefined {
+  const known = new Map<string, number[]>();
+  const rows = store.all<{ id: number; project_id: number; title: string; created_at: string; description: string }>(
+    "SELECT id, project_id, title, created_at, description FROM tasks ORDER BY id DESC",
+  );
+  for (const { id, project_id, title, created_at, description } of rows) {
+    for (const mark of [created_at, description]) {
+      const key = JSON.stringify([project_id, title, mark]);
+      (known.get(key) ?? known.set(key, []).get(key))?.push(id);
+    }
+  }
+  return (project, task) =>
+    known.get(JSON.stringify([project.id, task.title, task.created_at ?? task.description]))?.pop();
+}
+
+/** In this order the store's own search for cycles ends at once, however long the chains are. */
+function dependenciesFirst(tasks: TaskRecord[]): TaskRecord[] {
+  const nodes = new Map(
+    tasks.map((task) => [String(task.id), { task, waits: task.depends_on.length, next: [] as string[] }]),
+  );
+  for (const task of tasks) {
+    for (const other of task.depends_on) {
+      const node = nodes.get(String(other));
+      if (!node) throw refuseImport(`task ${task.id} depends on ${other}, which is not in the file`);
+      node.next.push(String(task.id));
+    }
+  }
+  const order = [...nodes.values()].filter(({ waits }) => waits === 0);
+  for (const { next } of order) {
+    for (const node of next.map((id) => nodes.get(id))) if (node && --node.waits === 0) order.push(node);
+  }
+  if (order.length === tasks.length) return order.map(({ task }) => task);
+  const stuck = [...nodes].filter(([, { waits }]) => waits > 0).slice(0, 20).map(([id]) => id);
+  throw refuseImport(`there is a cycle among the dependencies of tasks ${stuck.join(", ")}`);
+}
