@@ -1,4 +1,4 @@
-import { type ParseError, parseTree, printParseErrorCode, stripComments } from "jsonc-parser";
+import { printParseErrorCode, stripComments, visit } from "jsonc-parser";
 
 export type JsonObject = Record<string, unknown>;
 
@@ -8,32 +8,40 @@ export interface ParsedObject {
   json: string;
 }
 
+export interface Fault {
+  offset: number;
+  fault: string;
+}
+
 /** A string, which stays, or a comma before a closing bracket. */
 const TRAILING_COMMA = /("[^"\\]*(?:\\.[^"\\]*)*")|,(?=\s*[\]}])/g;
 
-function syntaxErrors(source: string): ParseError[] {
-  const errors: ParseError[] = [];
-  parseTree(source, errors, { allowTrailingComma: true });
-  return errors;
-}
-
-/** Reads `source`, which opens with a brace. Comments and trailing commas are allowed. Null if it is broken. */
-export function readObject(source: string): ParsedObject | null {
+/** Where and why `source` is broken, if it is. */
+function firstFault(source: string): Fault | null {
+  let found: Fault = { offset: 0, fault: "it cannot be read" };
+  const onError = (code: number, offset: number): never => {
+    const fault = /['\u2018-\u201e]/.test(source.charAt(offset))
+      ? 'JSON needs straight double quotes (")'
+      : printParseErrorCode(code).replace(/\B[A-Z]/g, " $&").toLowerCase();
+    // The library would read on to the end.
+    throw found = { offset: Math.min(offset, source.trimEnd().length), fault };
+  };
   try {
-    return { value: JSON.parse(source), json: source };
+    visit(source, { onError }, { allowTrailingComma: true });
+    return null;
   } catch {
-    if (syntaxErrors(source).length > 0) return null;
-    const json = stripComments(source, " ").replace(TRAILING_COMMA, "$1");
-    return { value: JSON.parse(json), json };
+    return found;
   }
 }
 
-/** Where and why `source` is broken. */
-export function firstFault(source: string): { offset: number; fault: string } {
-  const [first] = syntaxErrors(source);
-  if (!first) return { offset: 0, fault: "it cannot be read" };
-  const fault = /['\u2018-\u201e]/.test(source.charAt(first.offset))
-    ? 'JSON needs straight double quotes (")'
-    : printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&").toLowerCase();
-  return { offset: Math.min(first.offset, source.trimEnd().length), fault };
+/** Reads `source`, which opens with a brace. Comments and trailing commas are allowed. */
+export function readObject(source: string): ParsedObject | Fault {
+  try {
+    return { value: JSON.parse(source), json: source };
+  } catch {
+    const fault = firstFault(source);
+    if (fault) return fault;
+    const json = stripComments(source, " ").replace(TRAILING_COMMA, "$1");
+    return { value: JSON.parse(json), json };
+  }
 }

@@ -1,5 +1,5 @@
 import { PARSE_LIMITS, ParseError } from "./error.ts";
-import { firstFault, type JsonObject, readObject } from "./lenient_json.ts";
+import { type Fault, type JsonObject, readObject } from "./lenient_json.ts";
 import { ObjectScanner } from "./scanner.ts";
 import { searchOrder, type Span } from "./sections.ts";
 
@@ -19,27 +19,20 @@ export interface Found<T> {
   json: string;
 }
 
-/** What is wrong at an offset in the prompt. */
-type Complaint = () => { offset: number; words(line: number): string };
-
 /** The first complaint of each kind. */
 interface Complaints {
-  misfit?: Complaint;
-  broken?: Complaint;
+  misfit?: string;
+  broken?: Fault;
 }
+
+const TOO_DEEP: Fault = { offset: 0, fault: `it nests more than ${PARSE_LIMITS.depth} levels deep` };
 
 function refusal(prompt: string, { misfit, broken }: Complaints): ParseError {
-  const sentences = [misfit, broken].filter((complaint) => complaint !== undefined).map((complaint) => {
-    const { offset, words } = complaint();
-    let line = 1;
-    for (let at = prompt.indexOf("\n"); at >= 0 && at < offset; at = prompt.indexOf("\n", at + 1)) line++;
-    return words(line);
-  });
-  return new ParseError(sentences.join("\n"));
-}
-
-function brokenAt(offset: number, fault: string): ReturnType<Complaint> {
-  return { offset, words: (line) => `The JSON on line ${line} of the prompt is broken: ${fault}` };
+  if (!broken) return new ParseError(misfit);
+  let line = 1;
+  for (let at = prompt.indexOf("\n"); at >= 0 && at < broken.offset; at = prompt.indexOf("\n", at + 1)) line++;
+  const words = `The JSON on line ${line} of the prompt is broken: ${broken.fault}`;
+  return new ParseError(misfit ? `${misfit}\n${words}` : words);
 }
 
 /** Tries the objects in one part of a prompt, and remembers why they failed. */
@@ -91,28 +84,24 @@ class PartSearch<T> {
   #attempt({ start, end, depth }: Stretch, filter?: Filter): Found<T> | null {
     const source = this.#text.slice(start, end);
     const offset = this.#offset + start;
-    const tooDeep = depth > PARSE_LIMITS.depth;
-    const object = tooDeep ? null : readObject(source);
-    if (!object) {
-      if (filter && !filter.countsBroken(source)) return null;
-      this.complaints.broken ??= () => {
-        if (tooDeep) return brokenAt(offset, `it nests more than ${PARSE_LIMITS.depth} levels deep`);
-        const first = firstFault(source);
-        return brokenAt(offset + first.offset, first.fault);
-      };
+    const object = depth > PARSE_LIMITS.depth ? TOO_DEEP : readObject(source);
+    if ("fault" in object) {
+      if (!filter || filter.countsBroken(source)) {
+        this.complaints.broken ??= { ...object, offset: offset + object.offset };
+      }
       return null;
     }
     if (filter && !filter.counts(object.value)) return null;
     const fit = this.target.fit(object.value);
     if ("value" in fit) return { value: fit.value, json: object.json };
-    this.complaints.misfit ??= () => ({ offset, words: () => fit.problem() });
+    this.complaints.misfit ??= fit.problem();
     return null;
   }
 
   /** `{branch: "main"}` is no JSON, but it is surely meant as input: a later part must not stand in for it. */
   #noteUnquoted(names: string): void {
     const index = this.#text.search(new RegExp(`\\{\\s*(?:${names})\\s*:\\s*(?:["'\\d[]|true|false)`));
-    if (index >= 0) this.complaints.broken = () => brokenAt(this.#offset + index, 'keys need double quotes (")');
+    if (index >= 0) this.complaints.broken = { offset: this.#offset + index, fault: 'keys need double quotes (")' };
   }
 }
 

@@ -1,9 +1,8 @@
 import * as z from "zod";
 import { FridayError } from "../../model/errors.ts";
 import { didYouMean } from "../../model/suggest.ts";
+import { AgentId } from "./agent_id.ts";
 import { placeOf } from "./sources.ts";
-
-export const AgentId = z.string().regex(/^[A-Za-z0-9][\w.-]{0,63}$/, "use at most 64 letters, digits, dots, _ and -");
 
 const text = z.string().max(10_000);
 const strings = z.record(z.string(), z.string());

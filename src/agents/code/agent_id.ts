@@ -1,0 +1,3 @@
+import * as z from "zod";
+
+export const AgentId = z.string().regex(/^[A-Za-z0-9][\w.-]{0,63}$/, "use at most 64 letters, digits, dots, _ and -");

@@ -1,0 +1,132 @@
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import * as z from "zod";
+import { renderPrompt } from "../../src/parse/enriched_prompt.ts";
+import { PARSE_LIMITS } from "../../src/parse/error.ts";
+import { ParseError, parseInput, parseOperation } from "../../src/parse/mod.ts";
+import examples from "../fixtures/parse_cases.json" with { type: "json" };
+import { PARSER_PROPERTIES } from "../support/parser_properties.ts";
+
+const Config = z.object({ repository: z.string(), branch: z.string(), dry_run: z.boolean().default(false) });
+const Search = z.object({ query: z.string().default(""), limit: z.int().default(10) });
+const OPERATIONS = {
+  clone: z.object({ operation: z.string(), repository: z.string(), branch: z.string().default("main") }),
+  deploy: z.strictObject({ environment: z.string(), version: z.string() }),
+};
+const PARSERS: Record<string, (prompt: string) => unknown> = {
+  none: (prompt) => parseInput(prompt),
+  config: (prompt) => parseInput(prompt, Config),
+  search: (prompt) => parseInput(prompt, Search),
+  operations: (prompt) => parseOperation(prompt, OPERATIONS),
+};
+
+const APP = { repository: "acme/app", branch: "main", dry_run: false };
+const OLD = { repository: "acme/old", branch: "main", dry_run: false };
+const BARE = {
+  title: "Deploy",
+  description: "",
+  time: "2027-01-02T09:00:00Z",
+  earlierRuns: [],
+  followUp: null,
+  signal: null,
+  previousSteps: [],
+};
+
+for (const { name, schema, prompt, value, error_mentions } of examples.cases) {
+  Deno.test(`parsing: ${name}`, () => {
+    const parse = () => PARSERS[schema]!(prompt);
+    if (value) assert.deepEqual(parse(), value);
+    for (const word of error_mentions ?? []) assert.throws(parse, { name: "ParseError", message: new RegExp(word) });
+  });
+}
+
+for (const [claim, property] of Object.entries(PARSER_PROPERTIES)) {
+  Deno.test(claim, () => fc.assert(property, { seed: 1, numRuns: 200 }));
+}
+
+Deno.test("one error names every missing field, nested ones too, and every wrong type", () => {
+  const schema = z.object({ a: z.string(), b: z.object({ c: z.int() }), d: z.array(z.int()) });
+  assert.throws(
+    () => parseInput('{"b": {}, "d": [1, "2"]}', schema),
+    /missing \{'a', 'b\.c'\}; d\.1: .*expected number/,
+  );
+});
+
+Deno.test("a broken object is reported with the line of its fault", () => {
+  assert.throws(() => parseInput('Task\n{\n"repository": "a"\n"branch": "b"}', Config), /line 4 .*comma expected/);
+});
+
+Deno.test("an object with bare or single-quoted keys is reported, and the signal does not stand in for it", () => {
+  for (const description of ['{repository: "acme/app", branch: "main"}', "{'repository': 'acme/app'}"]) {
+    assert.throws(
+      () => parseInput(renderPrompt({ ...BARE, description, signal: OLD }), Config),
+      /line 3 .*double quotes/,
+    );
+  }
+});
+
+Deno.test("code in the task that names none of the keys leaves the input to the signal", () => {
+  const description = 'Mind `f({"id": id})` and `function () {}`.';
+  assert.deepEqual(parseInput(renderPrompt({ ...BARE, description, signal: APP }), Config), APP);
+});
+
+Deno.test("without a schema, empty braces in code do not hide the object after them", () => {
+  assert.deepEqual(parseInput('function () {} and {"x": 1}'), { x: 1 });
+});
+
+Deno.test("a broken object ends with its code fence", () => {
+  assert.deepEqual(parseInput(`\`\`\`\n{"repository": ...\n\`\`\`\n${JSON.stringify(APP)}`, Config), APP);
+});
+
+Deno.test("an object is found by a key that is spelt with escapes, and through a transform or a union", () => {
+  assert.equal(parseInput('{"id": 1} {"\\u006cimit": 3}', Search).limit, 3);
+  assert.equal(parseInput('{"id": 1} {"limit": 3}', Search.transform(({ limit }) => limit)), 3);
+  assert.deepEqual(parseInput('{"id": 1} {"limit": 3}', z.union([Config, Search])), { query: "", limit: 3 });
+});
+
+Deno.test("names that every JavaScript object has are no operation and no way in", () => {
+  assert.throws(() => parseOperation('{"operation": "constructor"}', OPERATIONS), /Unknown operation/);
+  assert.throws(() => parseInput(`{"dry_run": true, "__proto__": ${JSON.stringify(APP)},}`, Config), /missing/);
+});
+
+Deno.test("a second run takes its input from the step before it, not from its own last answer", () => {
+  const prompt = renderPrompt({
+    ...BARE,
+    earlierRuns: [{ id: 1, agent: "ops", status: "failed", summary: JSON.stringify(OLD) }],
+    previousSteps: [{ task_id: 7, title: "Build", result: JSON.stringify(APP) }],
+  });
+  assert.deepEqual(parseInput(prompt, Config), APP);
+});
+
+Deno.test("a prompt that is too long or nests too deep is refused with the limit", () => {
+  assert.throws(() => parseInput("x".repeat(PARSE_LIMITS.length + 1)), /limit is 16000000/);
+  const nested = (depth: number) => `{"a":${"[".repeat(depth - 1)}${"]".repeat(depth - 1)}}`;
+  assert.ok(parseInput(nested(PARSE_LIMITS.depth)).a);
+  assert.throws(() => parseInput(nested(PARSE_LIMITS.depth + 1)), /more than 100 levels/);
+});
+
+Deno.test("a megabyte of anything unclosed is refused, without a stack overflow", () => {
+  for (const unit of ["{", '{"branch":', '{"branch":[', '{"', "{/*", "{//", "{ ", '{"branch":[}', "{branch "]) {
+    assert.throws(() => parseInput(unit.repeat(1_000_000 / unit.length), Config), ParseError);
+  }
+  assert.throws(() => parseInput(`{"branch":${"[}".repeat(50_000)}`, Config), ParseError);
+  assert.throws(() => parseInput(`{"branch":${"[{]".repeat(50_000)}`, Config), ParseError);
+});
+
+Deno.test("the enriched prompt has a section for each thing that there is to say", () => {
+  assert.equal(renderPrompt(BARE), "Task: Deploy\n\n## Current time\n\n2027-01-02T09:00:00Z\n");
+  const prompt = renderPrompt({
+    ...BARE,
+    description: "Soon.\n## Notes\n##  signal",
+    earlierRuns: [{ id: 4, agent: "ops", status: "failed", summary: "No space" }],
+    followUp: "Try again",
+    signal: { ref: "main" },
+    previousSteps: [{ task_id: 7, title: "Build", result: '{"image":"a"}' }],
+  });
+  assert.deepEqual(prompt.trimEnd().split("\n\n"), [
+    ...["Task: Deploy", "Soon.\n## Notes\n\\##  signal", "## Current time", BARE.time],
+    ...["## Earlier runs", "### Run 4: ops, failed", "```text\nNo space\n```", "### Follow-up", "Try again"],
+    ...["## Signal", '```json\n{"ref":"main"}\n```'],
+    ...["## Previous steps", "### Task 7: Build", '```json\n{"image":"a"}\n```'],
+  ]);
+});
