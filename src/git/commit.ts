@@ -63,17 +63,13 @@ export async function commitWork(
   return { commit, changed: true, notices };
 }
 
-/** Whether the checkout holds anything that a commit would add. */
-export async function isDirty(checkout: Checkout, copy: string[] = []): Promise<boolean> {
-  using draft = draftIndex(checkout);
-  const [tree, head] = await Promise.all([snapshot(draft, copy), readHead(checkout)]);
-  return tree !== head.tree;
-}
-
 /** Whether `commitWork` would make a commit. */
 export async function hasChanges(workspace: Workspace, { copy }: { copy: string[] }): Promise<boolean> {
   const checkout = await requireCheckout(workspace);
-  return await pendingMerge(checkout) !== undefined || await isDirty(checkout, copy);
+  if (await pendingMerge(checkout) !== undefined) return true;
+  using draft = draftIndex(checkout);
+  const [tree, head] = await Promise.all([snapshot(draft, copy), readHead(checkout)]);
+  return tree !== head.tree;
 }
 
 /** Merges `commit` into the worktree and gives the files in conflict. `commitWork` finishes the merge. */

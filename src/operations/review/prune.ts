@@ -1,0 +1,25 @@
+import * as z from "zod";
+import { listProjects } from "../../store/projects.ts";
+import { chooseProject } from "../choose_project.ts";
+import * as field from "../fields.ts";
+import { operation } from "../operation.ts";
+
+export default operation({
+  name: "prune",
+  title: "Prune",
+  description: "Remove the worktrees and branches of merged and finished tasks. Work that is nowhere else stays.",
+  audience: "person",
+  hints: { destructive: true, idempotent: true },
+  input: z.object({
+    project: field.path.optional().describe("Name or path. Default: every project"),
+    dry_run: z.boolean().optional().describe("Show sizes and what would go, and remove nothing"),
+  }),
+  command: { words: "prune", examples: ["prune --dry-run", "prune --project app"] },
+  async handler({ project, dry_run = false }, context) {
+    const { app } = context;
+    const projects = project === undefined ? listProjects(app.store) : [await chooseProject(project, context)];
+    const { prune } = await import("../../runs/review/prune.ts");
+    const report = await prune(app, projects, dry_run);
+    return { dry_run, freed_bytes: report.removed.reduce((sum, { bytes }) => sum + bytes, 0), ...report };
+  },
+});
