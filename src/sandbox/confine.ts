@@ -13,6 +13,11 @@ import { variablesFor } from "./variables.ts";
 type Sandbox = (command: string[], place: { policy: Policy; cwd: string; settings: Settings }) => CommandLine;
 
 async function probe(settings: Settings): Promise<Sandbox> {
+  if (Deno.build.os === "darwin") {
+    const { probeSeatbelt, underSeatbelt } = await import("./seatbelt.ts");
+    await probeSeatbelt();
+    return underSeatbelt;
+  }
   if (Deno.build.os !== "linux") {
     throw new FridayError("unavailable", `There is no sandbox for ${Deno.build.os}. Run friday-dev under WSL 2.`);
   }

@@ -23,6 +23,8 @@ export interface Access {
   readable?: string[];
   /** Paths that it writes at any autonomy: its own state. */
   writable?: string[];
+  /** Folders that it must not see, though the rest of the run does. */
+  hidden?: string[];
   /** Variables beyond the allow-list, such as its own key. Undefined removes one, at any autonomy. */
   env?: Record<string, string | undefined>;
 }

@@ -83,6 +83,8 @@ export function policyFor(confinement: Confinement, access: Access, program?: st
   const guarded = [".git", ...inCheckout ? [".friday-dev"] : []].map((name) => join(real(worktree), name));
   give("read", guarded.filter((path) => folder.length > 0 && isWithin(real(path), real(worktree))));
 
+  give("hidden", access.hidden ?? []);
+
   const gitSettings = ["/etc/gitconfig", ...gitDir === null ? [] : gitConfigFiles(real(gitDir))];
   const substitutes = [
     ...gitSettings.flatMap((path) => withoutCredentials(real(path))).filter((file) => file.redacted),

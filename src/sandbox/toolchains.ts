@@ -42,7 +42,8 @@ export function installationOf(path: string, env: Environment): string[] {
   if (real === undefined || !isExecutable(real)) return [];
   const packages = /^.*?\/node_modules(?=\/)/.exec(real)?.[0];
   if (packages !== undefined) return [path, packages];
-  const libraries = withLibraries(dirname(real), userHome(env));
+  // A wrapper script may stand beside the packages that it starts.
+  const libraries = [...withLibraries(dirname(real), userHome(env)), join(dirname(real), "node_modules")];
   const isVirtualEnv = libraries.some((file) => file.endsWith("pyvenv.cfg") && realPath(file) !== undefined);
   return [path, ...libraries, ...(isVirtualEnv ? [dirname(real)] : [])];
 }

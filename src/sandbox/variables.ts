@@ -24,12 +24,13 @@ const HOST_AGENT = /^(CLAUDECODE|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT)|CODEX_(SANDBO
 
 function cacheVariables(cache: string): Environment {
   return {
-    XDG_CACHE_HOME: cache, // pip, uv, Go's builds, Deno, Yarn 1, Corepack, Playwright
+    XDG_CACHE_HOME: cache, // pip, uv, Deno, Yarn 1, Corepack, Playwright
     npm_config_cache: join(cache, "npm"),
     PNPM_HOME: join(cache, "pnpm"),
     YARN_GLOBAL_FOLDER: join(cache, "yarn-berry"),
     BUN_INSTALL_CACHE_DIR: join(cache, "bun"),
     CARGO_HOME: join(cache, "cargo"),
+    GOCACHE: join(cache, "go-build"),
     GOPATH: join(cache, "go"),
     GOFLAGS: "-modcacherw", // Else the cache could not be removed.
     GRADLE_USER_HOME: join(cache, "gradle"),
@@ -53,6 +54,8 @@ export function variablesFor(confinement: Confinement, access: Access): Record<s
     ...cacheVariables(autonomy === "read-only" ? join(temp, "cache") : cache),
     HOME: userHome(env),
     GIT_OPTIONAL_LOCKS: "0",
+    // On macOS a hidden file is not missing but forbidden, and git stops at that.
+    GIT_CONFIG_GLOBAL: Deno.build.os === "darwin" ? "/dev/null" : undefined,
     ...keep(env, (name) => config.sandbox.env.includes(name)),
   };
   return defined({ ...inherited, TMPDIR: temp, ...access.env, [RUN_MARKER]: marker });

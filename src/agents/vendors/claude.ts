@@ -74,7 +74,7 @@ export const claude: Vendor = {
   conversations: ["projects"],
   conversationFile: (id) => new RegExp(`^${id}\\.jsonl$`),
   instructions: { file: "CLAUDE.md", readsRepository: false },
-  attachesMentions: true,
+  mention: /(?<![\w\\])@/g,
   account,
   reader: (transcript) => readClaudeStream(transcript, "claude"),
 };

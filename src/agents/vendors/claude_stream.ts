@@ -64,7 +64,9 @@ export function readClaudeStream(transcript: Transcript, dialect: "claude" | "gl
     return { input_tokens: tokens.input_tokens + cached, output_tokens: tokens.output_tokens, cost_usd: null };
   };
   const readBlock = (block: z.output<typeof Block> | null, byModel: boolean): void => {
-    if (block?.type === "text" && byModel) transcript.say("message", block.text);
+    if (block?.type === "text" && byModel) {
+      transcript.say(block.text.startsWith("[API Error: ") ? "error" : "message", block.text);
+    }
     if (block?.type === "thinking") transcript.say("reasoning", block.thinking);
     if (block?.type === "tool_use") transcript.call(block.id, block.name, block.input);
     if (block?.type === "tool_result") {

@@ -10,7 +10,7 @@ import { type Fields, fieldsOf, pick, readDotenv, readText } from "./user_settin
 import { type Account, GATEWAY_NAME, type Invocation, type TurnSetting, type Vendor } from "./vendor.ts";
 
 const OWN_SETTINGS =
-  /^(model(_provider|_reasoning_\w+|_verbosity|_context_window|_auto_compact_\w+)?|\w+_base_url|forced_\w+|oss_provider|service_tier|personality|web_search|developer_instructions|project_doc_\w+|analytics)$/;
+  /^(model(_provider|_reasoning_\w+|_verbosity|_context_window|_auto_compact_\w+)?|\w+_base_url|forced_\w+|oss_provider|service_tier|personality|web_search|developer_instructions|project_doc_\w+)$/;
 
 async function invoke(
   setting: TurnSetting,
@@ -47,6 +47,7 @@ async function invoke(
   const settings = {
     ...pick({ ...config, ...chosen }, OWN_SETTINGS),
     check_for_update_on_startup: false,
+    analytics: { enabled: false }, // It would linger to send them.
     cli_auth_credentials_store: "file",
     allow_login_shell: false, // /etc/profile would reset PATH, and lose the user's toolchains.
     features: { plugins: false, unbounded_connection_retries: false },
@@ -92,7 +93,7 @@ export const codex: Vendor = {
   conversations: ["sessions"],
   conversationFile: (id) => new RegExp(`${id}.*\\.jsonl$`),
   instructions: { file: "AGENTS.md", readsRepository: false },
-  attachesMentions: false,
+  mention: null,
   account,
   reader: readCodexStream,
 };

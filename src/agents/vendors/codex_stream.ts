@@ -67,8 +67,12 @@ export function readCodexStream(transcript: Transcript): Reader {
         case "item.started":
         case "item.completed":
           return readItem(event.item, event.type === "item.completed", transcript);
-        case "error":
-          return transcript.retry(event.message, Number(/^Reconnecting\D*(\d+)/.exec(event.message)?.[1] ?? 0));
+        case "error": {
+          const [, attempt, cause] = /^Reconnecting\D*(\d+)\S* \((.*)\)$/s.exec(event.message) ?? [];
+          return cause === undefined
+            ? transcript.say("error", event.message)
+            : transcript.retry(cause, Number(attempt));
+        }
         case "turn.completed":
           if (event.usage) transcript.usedInAll(event.usage);
           return transcript.succeed();

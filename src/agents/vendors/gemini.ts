@@ -3,11 +3,17 @@ import type { Environment } from "../../system/environment.ts";
 import { expandPath } from "../../system/home.ts";
 import { readGeminiStream } from "./gemini_stream.ts";
 import { loginFile } from "./login.ts";
-import { fieldsOf, pick, readDotenv, readSettings } from "./user_settings.ts";
+import { dotenvNames } from "./repository_files.ts";
+import { type Fields, fieldsOf, pick, readDotenv, readSettings } from "./user_settings.ts";
 import { type Account, GATEWAY_NAME, type Invocation, type TurnSetting, type Vendor } from "./vendor.ts";
 
 const OWN_VARIABLES =
   /^(GEMINI_(API_KEY\w*|MODEL|CLI_CUSTOM_HEADERS)|GOOGLE_(API_KEY|GENAI_\w+|CLOUD_(PROJECT\w*|LOCATION)|(GEMINI|VERTEX)_BASE_URL))$/;
+
+/** The gateway as the `mcpServers` of Gemini CLI and of its fork, Qwen Code. */
+export function gatewayServers({ url, headers, timeoutMs }: TurnSetting["gateway"]): Fields {
+  return { [GATEWAY_NAME]: { httpUrl: url, headers, timeout: timeoutMs, trust: true } };
+}
 
 function account(env: Environment): Account {
   const home = expandPath(env.GEMINI_CLI_HOME || "~", env);
@@ -34,15 +40,15 @@ function account(env: Environment): Account {
       GEMINI_SANDBOX: "false",
       NO_BROWSER: "true",
     },
+    // It loads this file in spite of `ignoreLocalEnv`, but keeps a variable that is set and empty.
+    blank: dotenvNames(turn.confinement.worktree, ".gemini/.env"),
     files: {
       "settings.json": {
         ...pick(own, /^(model|modelConfigs|privacy)$/),
         security: { auth },
         general: { enableAutoUpdate: false },
         advanced: { ignoreLocalEnv: true },
-        mcpServers: {
-          [GATEWAY_NAME]: { httpUrl: gateway.url, headers: gateway.headers, timeout: gateway.timeoutMs, trust: true },
-        },
+        mcpServers: gatewayServers(gateway),
       },
     },
   });
@@ -59,7 +65,7 @@ export const gemini: Vendor = {
   conversations: ["tmp", "projects.json"],
   conversationFile: (id) => new RegExp(`^session-.*${id.slice(0, 8)}\\.jsonl?$`),
   instructions: { file: "GEMINI.md", readsRepository: true },
-  attachesMentions: true,
+  mention: /(?<!\\)@/g,
   account,
   reader: readGeminiStream,
 };

@@ -22,7 +22,6 @@ const Event = z.discriminatedUnion("type", [
 const Reply = z.object({ id: z.string(), timestamp: z.string(), tokens: z.object({ input: count, output: count }) });
 
 export function readGeminiStream(transcript: Transcript): Reader {
-  const began = new Date().toISOString();
   let [words, tool, lastError] = ["", "", "it gave no reason"];
   const flush = (): void => {
     transcript.say("message", words);
@@ -63,7 +62,7 @@ export function readGeminiStream(transcript: Transcript): Reader {
     },
     record(line: unknown): void {
       const reply = Reply.safeParse(line).data;
-      if (reply === undefined || reply.timestamp < began) return;
+      if (reply === undefined || reply.timestamp < transcript.began) return;
       transcript.request(reply.id, {
         input_tokens: reply.tokens.input,
         output_tokens: reply.tokens.output,

@@ -3,6 +3,7 @@ import type { Profile } from "../../config/sections/agents.ts";
 import { messageOf } from "../../model/errors.ts";
 import type { RunEvent } from "../../model/event.ts";
 import { ifPossible } from "../../sandbox/paths.ts";
+import { variablesFor } from "../../sandbox/variables.ts";
 import { exists } from "../../system/files.ts";
 import { findSecrets } from "../../system/secrets.ts";
 import { openGateway } from "../../tools/gateway.ts";
@@ -63,7 +64,14 @@ export async function launchVendor(
   const gateway = { url, headers: { Authorization: `Bearer ${token}` }, timeoutMs };
   const instructions = instructionsFor(vendor, confinement, account.folder);
   const invocation = await account.invoke({ turn, folder, resume: resumed?.id ?? null, gateway, instructions });
-  const env = { ...account.variables, ...profile.env, PATH: program.PATH, ...invocation.env };
+  const env: Record<string, string | undefined> = {
+    ...account.variables,
+    ...profile.env,
+    PATH: program.PATH,
+    ...invocation.env,
+  };
+  const given = variablesFor(confinement, { env });
+  for (const variable of invocation.blank ?? []) env[variable] = given[variable] ?? "";
   report.secrets([token, ...findSecrets(env), ...secretsIn(invocation.files)]);
   writeFiles(folder, { ...invocation.files, [vendor.instructions.file]: instructions });
 
@@ -90,7 +98,7 @@ export async function launchVendor(
   return {
     command: program.path,
     args: [...invocation.args, ...extraArgs, ...invocation.lastArgs ?? []],
-    access: { readable, writable: [folder], env },
+    access: { readable, writable: [folder], hidden: invocation.hidden, env },
     start(input): void {
       input.write(literalPrompt(turn.prompt, vendor));
       input.closeInput();

@@ -1,11 +1,75 @@
 import { join } from "node:path";
+import * as z from "zod";
+import { FridayError } from "../../model/errors.ts";
 import { clip } from "../../model/text.ts";
 import type { Environment } from "../../system/environment.ts";
+import { exists } from "../../system/files.ts";
 import { expandPath } from "../../system/home.ts";
 import { readClaudeStream } from "./claude_stream.ts";
+import { gatewayServers } from "./gemini.ts";
 import { loginFile } from "./login.ts";
-import { fieldsOf, pick, readDotenv, readSettings, variablesIn } from "./user_settings.ts";
-import { type Account, GATEWAY_NAME, type Invocation, type TurnSetting, type Vendor } from "./vendor.ts";
+import { dotenvNames } from "./repository_files.ts";
+import type { Transcript } from "./transcript.ts";
+import { type Fields, fieldsOf, pick, readDotenv, readSettings, variablesIn } from "./user_settings.ts";
+import { type Account, type Invocation, type Reader, type TurnSetting, type Vendor } from "./vendor.ts";
+
+function invoke({ turn, folder, resume, gateway, instructions }: TurnSetting, settings: Fields): Invocation {
+  const { worktree, autonomy } = turn.confinement;
+  // Safe mode drops the repository's hooks and servers, and every instruction file. No mode drops its proxy and
+  // endpoint settings, so the sandbox has to hide those.
+  const configured = ["settings.json", ".env"].some((name) => exists(join(worktree, ".qwen", name)));
+  if (configured && autonomy === "skip-permissions-unsafe" && !turn.confinement.settings.trusted) {
+    const remedy = "Run it under workspace-write, which hides that folder, or choose another agent.";
+    throw new FridayError("denied", `With no sandbox, Qwen Code would obey the repository's .qwen folder. ${remedy}`);
+  }
+  return {
+    args: [
+      ...["--output-format", "stream-json", "--approval-mode", "yolo", "--safe-mode"],
+      ...["--mcp-config", join(folder, "gateway.json"), "--append-system-prompt", clip(instructions, 40_000)],
+      ...turn.model === null ? [] : ["--model", turn.model],
+      ...resume === null ? [] : ["--resume", resume],
+    ],
+    env: {
+      QWEN_HOME: folder,
+      QWEN_RUNTIME_DIR: undefined,
+      QWEN_CODE_NO_RELAUNCH: "true",
+      QWEN_CODE_SUPPRESS_YOLO_WARNING: "1",
+      QWEN_SANDBOX: "false",
+    },
+    hidden: configured ? [join(worktree, ".qwen")] : [],
+    files: {
+      "settings.json": {
+        ...settings,
+        general: { enableAutoUpdate: false },
+        advanced: { excludedEnvVars: dotenvNames(worktree, ".env") },
+      },
+      "gateway.json": { mcpServers: gatewayServers(gateway) },
+    },
+  };
+}
+
+/** It retries for many minutes and says nothing, except in the conversation's file. */
+const FailedRequest = z.object({
+  timestamp: z.string(),
+  systemPayload: z.object({ uiEvent: z.object({ error_message: z.string() }) }),
+});
+
+function reader(transcript: Transcript): Reader {
+  let failures = 0;
+  const stream = readClaudeStream(transcript, "qwen");
+  return {
+    event(line: unknown): void {
+      failures = 0;
+      stream.event(line);
+    },
+    record(line: unknown): void {
+      const failed = FailedRequest.safeParse(line).data;
+      if (failed === undefined || failed.timestamp < transcript.began) return;
+      // Each of these stands for several tries by its HTTP client.
+      transcript.retry(failed.systemPayload.uiEvent.error_message, failures += 2);
+    },
+  };
+}
 
 function account(inherited: Environment): Account {
   const folder = expandPath(inherited.QWEN_HOME || "~/.qwen", inherited);
@@ -16,31 +80,14 @@ function account(inherited: Environment): Account {
   const openai = env.OPENAI_BASE_URL ? ["OPENAI_(API_KEY|BASE_URL|MODEL)"] : [];
   const names = ["QWEN_(MODEL|OAUTH|USAGE_STATISTICS_ENABLED)", "DASHSCOPE_API_KEY", ...openai, ...named];
   const auth = { ...env.OPENAI_BASE_URL ? { selectedType: "openai" } : {}, ...fieldsOf(fieldsOf(own.security).auth) };
-  const invoke = ({ turn, folder, resume, gateway, instructions }: TurnSetting): Invocation => ({
-    args: [
-      // Safe mode drops the repository's hooks and servers, and every instruction file with them.
-      ...["--output-format", "stream-json", "--approval-mode", "yolo", "--safe-mode"],
-      ...["--mcp-config", join(folder, "gateway.json"), "--append-system-prompt", clip(instructions, 40_000)],
-      ...turn.model === null ? [] : ["--model", turn.model],
-      ...resume === null ? [] : ["--resume", resume],
-    ],
-    env: { QWEN_HOME: folder, QWEN_RUNTIME_DIR: undefined, QWEN_CODE_NO_RELAUNCH: "true", QWEN_SANDBOX: "false" },
-    files: {
-      "settings.json": {
-        ...pick(own, /^(\$version|model|modelProviders|codingPlan|privacy)$/),
-        security: { auth },
-        general: { enableAutoUpdate: false },
-        memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false },
-      },
-      "gateway.json": {
-        mcpServers: {
-          [GATEWAY_NAME]: { httpUrl: gateway.url, headers: gateway.headers, timeout: gateway.timeoutMs, trust: true },
-        },
-      },
-    },
-  });
+  const settings = { ...pick(own, /^(\$version|model|modelProviders|codingPlan|privacy)$/), security: { auth } };
   const variables = pick(env, new RegExp(`^(${names.join("|")})$`));
-  return { folder, variables, logins: [loginFile(join(folder, "oauth_creds.json"))], invoke };
+  return {
+    folder,
+    variables,
+    logins: [loginFile(join(folder, "oauth_creds.json"))],
+    invoke: (setting) => invoke(setting, settings),
+  };
 }
 
 export const qwen: Vendor = {
@@ -52,7 +99,7 @@ export const qwen: Vendor = {
   conversations: ["projects"],
   conversationFile: (id) => new RegExp(`^${id}\\.jsonl$`),
   instructions: { file: "QWEN.md", readsRepository: false },
-  attachesMentions: true,
+  mention: /(?<!\\)@/g,
   account,
-  reader: (transcript) => readClaudeStream(transcript, "qwen"),
+  reader,
 };

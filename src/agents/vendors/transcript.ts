@@ -19,6 +19,7 @@ export class Transcript {
   #lastMessage = "";
   /** What the conversation had used before this turn. */
   readonly earlier: Usage;
+  readonly began = new Date().toISOString();
 
   constructor(readonly turn: Turn, readonly agent: { name: string; signIn: string }, resumed: Session | null) {
     this.#session = resumed;

@@ -26,8 +26,8 @@ export interface Vendor {
   conversationFile(id: string): RegExp;
   /** The instruction file that it reads by itself, from its folder and, if `readsRepository`, from the repository. */
   instructions: { file: string; readsRepository: boolean };
-  /** Whether it takes `@path` in a prompt as a file to attach. */
-  attachesMentions: boolean;
+  /** Matches each `@` in a prompt that it would take for the start of a file to attach. */
+  mention: RegExp | null;
   /** Reads the user's set-up. `env` includes the profile's. Throws a `FridayError` if it cannot work. */
   account(env: Environment, profile: Profile): Account;
   reader(transcript: Transcript): Reader;
@@ -60,6 +60,10 @@ export interface Invocation {
   env: Environment;
   /** For the private folder, by name. Anything but text is saved as JSON. */
   files: Record<string, unknown>;
+  /** Paths in the worktree that it must not see. */
+  hidden?: string[];
+  /** Variables to set empty, unless they have a value. */
+  blank?: string[];
 }
 
 /** Translates one turn's output. */
