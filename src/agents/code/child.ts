@@ -14,4 +14,4 @@ export function agentChild([permissions = '"none"']: string[]): Promise<number> 
 }
 
 // A bundle has no file of a known name to start a worker from, so this module is its entry too.
-if (self.name === WORKER) await (await import("./worker.ts")).agentWorker();
+if (self.name === WORKER) await (await import("./runtime/worker.ts")).agentWorker();

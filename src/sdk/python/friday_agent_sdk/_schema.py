@@ -104,7 +104,9 @@ def build(hint: Any, value: Any) -> Any:
             except _Misfit:
                 continue
     if origin in _SCALARS:
-        convertible = (hint is float and type(value) is int) or (hint is int and type(value) is float and value % 1 == 0)
+        convertible = (hint is float and type(value) is int) or (
+            hint is int and type(value) is float and value % 1 == 0
+        )
         _expect(convertible or type(value) is hint, hint)
         return hint(value) if convertible else value
     if origin is Literal or _is_enum(hint):

@@ -56,7 +56,9 @@ def _crash(error: BaseException, file: str) -> Json:
         words = error.msg
     own = [f"{name}:{line}" for name, line in places if name.startswith(folder) and "friday_agent_sdk" not in name]
     reason = error.reason if isinstance(error, LlmError) and error.reason in ("auth", "rate_limited") else None
-    return given(type="err", error=f"{own[-1] if own else file}: {type(error).__name__}: {words[:100_000]}", reason=reason)
+    return given(
+        type="err", error=f"{own[-1] if own else file}: {type(error).__name__}: {words[:100_000]}", reason=reason
+    )
 
 
 def serve() -> None:

@@ -1,5 +1,5 @@
-import { readLines } from "../../system/lines.ts";
-import type { AgentMessage, HostMessage, Load, Method, Reply, Run } from "../protocol.ts";
+import { readLines } from "../../../system/lines.ts";
+import type { AgentMessage, HostMessage, Load, Method, Reply, Run } from "../../../sdk/protocol.ts";
 
 /** The host is trusted; this only has to exceed the longest prompt. */
 const HOST_LINE_BYTES = 512 * 1024 * 1024;

@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import type { JsonSchema, Schema } from "../context.ts";
+import type { JsonSchema, Schema } from "../../../sdk/context.ts";
 
 export function isZod(schema: Schema): schema is z.ZodType {
   return typeof schema.toJSONSchema === "function";

@@ -1,11 +1,11 @@
 import { fileURLToPath } from "node:url";
-import { messageOf } from "../../model/errors.ts";
-import { LIMITS } from "../../model/limits.ts";
-import { clip } from "../../model/text.ts";
-import type { CodeAgent } from "../agent.ts";
-import { LlmError } from "../llm.ts";
-import type { AgentMessage } from "../protocol.ts";
-import { type AgentResult, ERR_REASONS } from "../result.ts";
+import { messageOf } from "../../../model/errors.ts";
+import { LIMITS } from "../../../model/limits.ts";
+import { clip } from "../../../model/text.ts";
+import type { CodeAgent } from "../../../sdk/agent.ts";
+import { LlmError } from "../../../sdk/llm.ts";
+import type { AgentMessage } from "../../../sdk/protocol.ts";
+import { type AgentResult, ERR_REASONS } from "../../../sdk/result.ts";
 import { createContext } from "./capabilities.ts";
 import { Channel } from "./channel.ts";
 import { toJson, toJsonSchema } from "./json.ts";

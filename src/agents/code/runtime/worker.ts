@@ -1,8 +1,8 @@
 import { registerHooks } from "node:module";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import type { CodeAgent } from "../../sdk/agent.ts";
-import * as sdk from "../../sdk/mod.ts";
-import { serve } from "../../sdk/runtime/serve.ts";
+import type { CodeAgent } from "../../../sdk/agent.ts";
+import * as sdk from "../../../sdk/mod.ts";
+import { serve } from "./serve.ts";
 
 const SDK = "friday-dev/sdk";
 const SDK_URL = "friday-dev:sdk";
@@ -33,7 +33,7 @@ function hookImports(exports: object): void {
 }
 
 async function loadAgent(file: string | null): Promise<CodeAgent | null> {
-  if (file === null) return (await import("../friday/agent.ts")).default;
+  if (file === null) return (await import("../../friday/agent.ts")).default;
   const declared = new Set<unknown>();
   const agent: typeof sdk.agent = (declaration, handler) => {
     if (typeof handler !== "function") throw new TypeError("agent() takes a declaration, then a function.");

@@ -1,13 +1,13 @@
-import { messageOf } from "../../model/errors.ts";
-import type { RunEvent } from "../../model/event.ts";
-import { LIMITS } from "../../model/limits.ts";
-import { clip } from "../../model/text.ts";
-import { HttpError, ToolCallError } from "../context.ts";
-import type { AgentContext, Http, HttpResponse, Input, Llm, LlmOptions, LlmResponse } from "../context.ts";
-import type { Schema, Stream, Tools } from "../context.ts";
-import { LlmError, type LlmFailure, type LlmMessage, type LlmRequest, type LlmTool } from "../llm.ts";
-import type { LlmResponse as WireResponse } from "../llm.ts";
-import type { RunContext } from "../protocol.ts";
+import { messageOf } from "../../../model/errors.ts";
+import type { RunEvent } from "../../../model/event.ts";
+import { LIMITS } from "../../../model/limits.ts";
+import { clip } from "../../../model/text.ts";
+import { HttpError, ToolCallError } from "../../../sdk/context.ts";
+import type { AgentContext, Http, HttpResponse, Input, Llm, LlmOptions, LlmResponse } from "../../../sdk/context.ts";
+import type { Schema, Stream, Tools } from "../../../sdk/context.ts";
+import { LlmError, type LlmFailure, type LlmMessage, type LlmRequest, type LlmTool } from "../../../sdk/llm.ts";
+import type { LlmResponse as WireResponse } from "../../../sdk/llm.ts";
+import type { RunContext } from "../../../sdk/protocol.ts";
 import type { Channel } from "./channel.ts";
 import { isZod, toJson, toJsonSchema } from "./json.ts";
 
