@@ -10,7 +10,7 @@ import type { CommandLine } from "../system/self.ts";
 /** An agent as this machine's settings make it: an adapter with its profile. */
 export interface Agent {
   name: string;
-  /** A `vendor` program and `friday` are there to change code; `code` and `command` agents may just answer. */
+  /** A `code` agent may just answer with data. The others are there to change files. */
   kind: "vendor" | "friday" | "code" | "command";
   description: string;
   /** With everything that it extends merged in. */
@@ -73,6 +73,8 @@ export interface Launch extends CommandLine {
   access: Access;
   /** Set by a process that confines itself, and so may run on a system with no OS sandbox. */
   selfConfined?: boolean;
+  /** Set if standard output is text for people. The runner then logs it, and masks it before `stdout` sees it. */
+  plainOutput?: boolean;
   /** Called once the process has started. The adapter writes the prompt, and closes the input if it has no more. */
   start(input: { write(text: string): void; closeInput(): void }): void;
   /** Takes each line of standard output. */

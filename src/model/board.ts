@@ -8,7 +8,7 @@ const taskId = z.coerce.number().int().positive().optional().describe("Default: 
 export const BOARD_TOOLS = {
   get_task: {
     description: "Read a task of this project, with its notes.",
-    input: z.object({ task_id: taskId }),
+    input: z.object({ task_id: taskId, cursor: z.string().optional() }),
   },
   list_tasks: {
     description: "List or search the tasks of this project, newest first.",

@@ -1,11 +1,12 @@
 import { LIMITS } from "../model/limits.ts";
 
-/** Takes one line, without its ending. `dropped` counts the bytes that were cut from a line past the limit. */
-export type LineHandler = (line: string, dropped: number) => void;
+/** Takes one line, without its ending. Of a line past the limit it gets the start, the bytes `dropped`, and the `end`. */
+export type LineHandler = (line: string, dropped: number, end?: string) => void;
 
 const NEWLINE = 10;
 /** How much is kept of a line that is too long to be of use. */
 const HEAD_BYTES = 64 * 1024;
+const END_BYTES = 200;
 
 /** Feeds each line of `stream` to `onLine`, in bounded memory. Invalid UTF-8 becomes U+FFFD. */
 export async function readLines(
@@ -19,6 +20,7 @@ export async function readLines(
   const store = new ArrayBuffer(0, { maxByteLength: limit });
   const pending = new Uint8Array(store);
   let dropped = 0;
+  let end: number[] = [];
 
   const hold = (bytes: Uint8Array): void => {
     const length = pending.length;
@@ -26,16 +28,18 @@ export async function readLines(
       store.resize(length + bytes.length);
       pending.set(bytes, length);
     } else {
+      end = [...dropped === 0 ? pending.slice(-END_BYTES) : end, ...bytes.subarray(-END_BYTES)].slice(-END_BYTES);
       store.resize(Math.min(length, HEAD_BYTES));
       dropped += length - pending.length + bytes.length;
     }
   };
-  const emit = (line: string, cut: number): void => onLine(line.endsWith("\r") ? line.slice(0, -1) : line, cut);
+  const emit = (line: string): void => onLine(line.endsWith("\r") ? line.slice(0, -1) : line, 0);
   const release = (): void => {
     const [line, cut] = [decoder.decode(pending), dropped];
     store.resize(0);
     dropped = 0;
-    emit(line, cut);
+    if (cut > 0) onLine(line, cut, decoder.decode(new Uint8Array(end)));
+    else emit(line);
   };
 
   const reader = stream.getReader({ mode: "byob" });
@@ -47,7 +51,7 @@ export async function readLines(
       hold(value.subarray(0, first));
       release();
       if (last > first) {
-        for (const line of decoder.decode(value.subarray(first + 1, last)).split("\n")) emit(line, 0);
+        for (const line of decoder.decode(value.subarray(first + 1, last)).split("\n")) emit(line);
       }
     }
     hold(value.subarray(last + 1));

@@ -1,0 +1,70 @@
+import { isAbsolute } from "node:path";
+import type { Profile } from "../config/sections/agents.ts";
+import type { Settings } from "../config/settings.ts";
+import { messageOf } from "../model/errors.ts";
+import { Tail } from "../model/tail.ts";
+import { openGateway } from "../tools/gateway.ts";
+import type { Agent } from "./agent.ts";
+import { locateProgram } from "./locate.ts";
+
+const RESULT_LENGTH = 100_000;
+
+function isFile(argument: string): boolean {
+  try {
+    return isAbsolute(argument) && Deno.statSync(argument).isFile;
+  } catch {
+    return false;
+  }
+}
+
+/** Any program as an agent: the prompt is its input, its output the result, and its exit status the outcome. */
+export function commandAgent(name: string, profile: Profile & { command: string }, settings: Settings): Agent {
+  const { command, args = [] } = profile;
+  return {
+    name,
+    kind: "command",
+    description: profile.description ?? `Runs ${command}`,
+    profile,
+    problem() {
+      try {
+        locateProgram(command, settings.env);
+        return Promise.resolve(null);
+      } catch (error) {
+        return Promise.resolve(messageOf(error));
+      }
+    },
+    async launch({ prompt, taskId, runId, model, stateDir, confinement, board, signal, report }) {
+      const program = locateProgram(command, settings.env);
+      const gateway = await openGateway({ confinement, board, signal, onEvent: report.event });
+      report.secrets([gateway.token]);
+      const output = new Tail(RESULT_LENGTH);
+      const env = {
+        FRIDAY_DEV_TASK_ID: taskId?.toString(),
+        FRIDAY_DEV_RUN_ID: runId?.toString(),
+        FRIDAY_DEV_MODEL: model ?? undefined,
+        FRIDAY_DEV_STATE: stateDir,
+        FRIDAY_DEV_GATEWAY_URL: gateway.url,
+        FRIDAY_DEV_GATEWAY_TOKEN: gateway.token,
+        ...profile.env,
+      };
+      return {
+        command: program,
+        args,
+        // An argument such as /home/me/agent.js is part of the program.
+        access: { readable: args.filter(isFile), writable: [stateDir], env },
+        plainOutput: true,
+        start(input) {
+          input.write(prompt);
+          input.closeInput();
+        },
+        stdout: (line) => output.add(line),
+        exited({ code, stderr }) {
+          if (code === 0) return { ok: true, result: output.text };
+          const error = `${name} exited with status ${code}. Read its log, mend the cause and run it again.\n${stderr}`;
+          return { ok: false, reason: "agent_error", error: error.trimEnd(), result: output.text };
+        },
+        close: async () => await gateway[Symbol.asyncDispose](),
+      };
+    },
+  };
+}

@@ -1,0 +1,54 @@
+import type { Profile } from "../config/sections/agents.ts";
+import type { Settings } from "../config/settings.ts";
+import { FridayError } from "../model/errors.ts";
+import { didYouMean } from "../model/suggest.ts";
+import type { Agent } from "./agent.ts";
+import { commandAgent } from "./command.ts";
+import { VENDORS } from "./vendors/mod.ts";
+
+/** A profile with all that it extends merged in, and the name at the end of that chain. */
+function flatten({ config: { agents } }: Settings, name: string): { base: string; profile: Profile } {
+  const chain = new Set<string>();
+  let [base, profile]: [string, Profile] = [name, {}];
+  while (!chain.has(base)) {
+    chain.add(base);
+    const parent = (Object.hasOwn(agents, base) && agents[base]) || {};
+    const merged = { env: { ...parent.env, ...profile.env }, config: { ...parent.config, ...profile.config } };
+    profile = { ...parent, ...profile, ...merged };
+    if (parent.extends === undefined || parent.extends === base) return { base, profile };
+    base = parent.extends;
+  }
+  const circle = [...chain, base].join(" -> ");
+  throw new FridayError("invalid", `Agents extend one another in a circle: ${circle}. Remove one "extends".`);
+}
+
+async function findAgent(settings: Settings, name: string): Promise<Agent | undefined> {
+  const { base, profile } = flatten(settings, name);
+  if (Object.hasOwn(VENDORS, base)) return VENDORS[base]?.(name, profile, settings);
+  const command = Object.hasOwn(settings.config.agents, base) && settings.config.agents[base]?.command;
+  if (command) return commandAgent(name, { ...profile, command: profile.command ?? command }, settings);
+  const { findCodeAgent } = await import("./code/mod.ts");
+  const create = await findCodeAgent(settings, base);
+  if (create || !Object.hasOwn(settings.config.agents, name)) return create?.(name, profile, settings);
+  const remedy = 'Give it a "command", or an "extends" that names an agent.';
+  throw new FridayError("invalid", `The profile "${name}" leads to "${base}", which is no agent. ${remedy}`);
+}
+
+/** The name of every agent, and what is wrong with the files that should have been code agents. */
+export async function listAgents(
+  settings: Settings,
+): Promise<{ names: string[]; problems: { file: string; problem: string }[] }> {
+  const { ids, problems } = await (await import("./code/mod.ts")).listCodeAgents(settings);
+  const names = ["friday", ...Object.keys(VENDORS), ...Object.keys(settings.config.agents), ...ids];
+  return { names: [...new Set(names)], problems };
+}
+
+/** The agent called `name` here: a built-in, a profile, a command or a code agent. */
+export async function resolveAgent(settings: Settings, name: string): Promise<Agent> {
+  const agent = await findAgent(settings, name) ?? await findAgent(settings, name.toLowerCase());
+  if (agent) return agent;
+  const { names, problems } = await listAgents(settings);
+  const hints = [...problems.map(({ file, problem }) => `${file}: ${problem}`), ...settings.notices];
+  const message = `There is no agent "${name}".${didYouMean(name, names)} The agents are: ${names.join(", ")}.`;
+  throw new FridayError("not_found", [message, ...hints].join("\n"));
+}

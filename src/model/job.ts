@@ -1,0 +1,26 @@
+import type { Autonomy } from "./autonomy.ts";
+import type { PromptParts } from "./prompt.ts";
+import type { Session, Workspace } from "./run.ts";
+import type { Budget } from "./usage.ts";
+
+/** All that executing one run takes. It is plain data, so it can go to another machine. */
+export interface Job {
+  runId: number;
+  taskId: number;
+  /** The value of `RUN_MARKER` for its processes. */
+  marker: string;
+  agent: string;
+  autonomy: Autonomy;
+  model: string | null;
+  workspace: Workspace;
+  prompt: PromptParts;
+  /** The conversations that agents have had in this worktree. */
+  sessions: Record<string, Session>;
+  /** A commit of the base branch to merge in before the agent starts. */
+  mergeFrom: string | null;
+  copy: string[];
+  setup: string | null;
+  check: string | null;
+  checkRetries: number;
+  budget: Budget;
+}

@@ -1,0 +1,23 @@
+import * as z from "zod";
+import { viewRun } from "../../runs/views.ts";
+import * as field from "../fields.ts";
+import { operation } from "../operation.ts";
+
+export default operation({
+  name: "race_agents",
+  title: "Race agents",
+  description: "Run one task with several agents, each on its own branch. Compare with get_task; merge one by run_id.",
+  audience: "model",
+  hints: { openWorld: true },
+  input: z.object({
+    task_id: field.id,
+    agents: z.array(field.name).min(2).max(10),
+    autonomy: field.autonomy,
+    worker: field.worker,
+  }),
+  command: { words: "race", positionals: ["task_id"], examples: ["race 12 --agents claude,codex"] },
+  async handler(input, { app, confirm }) {
+    const { startRace } = await import("../../runs/start_run.ts");
+    return { runs: (await startRace(app, { ...input, confirm })).map((run) => viewRun(run)) };
+  },
+});

@@ -1,0 +1,38 @@
+import * as z from "zod";
+import { type RunView, viewRun } from "../../runs/views.ts";
+import { blockersOf } from "../../store/dependencies.ts";
+import { projectOfTask } from "../../store/tasks.ts";
+import * as field from "../fields.ts";
+import { operation } from "../operation.ts";
+
+export default operation({
+  name: "run_agent",
+  title: "Run agent",
+  description: "Run an AI agent on a task, in the task's own worktree and branch. Answers at once: follow with get_run.",
+  audience: "model",
+  hints: { openWorld: true },
+  input: z.object({
+    task_id: field.id.describe("Task ID to run agent on"),
+    agent: field.agent,
+    autonomy: field.autonomy,
+    message: field.text.optional().describe("A follow-up: carries on the conversation in the same worktree"),
+    model: field.name.optional(),
+    worker: field.worker,
+    run_id: field.id.optional().describe("After a race: the run to carry on from"),
+  }),
+  command: {
+    words: "run",
+    positionals: ["task_id"],
+    examples: ["run 12 --agent claude --wait", 'run 12 --agent claude --message "Add tests too"'],
+  },
+  async handler(input, { app, confirm, answerLimit }): Promise<RunView & { notices?: string[] }> {
+    const { startRun } = await import("../../runs/start_run.ts");
+    const run = await startRun(app, { ...input, confirm });
+    const blockers = blockersOf(app.store, run.task_id, 20);
+    const notices = [
+      ...app.settings(projectOfTask(app.store, run.task_id).path).notices,
+      ...blockers.length > 0 ? [`It depends on unfinished tasks (${blockers.join(", ")}) and starts without their code.`] : [],
+    ];
+    return { ...viewRun(run, { answerLimit }), ...notices.length > 0 && { notices } };
+  },
+});

@@ -1,0 +1,78 @@
+import type { Agent, Verdict } from "../agents/agent.ts";
+import { resolveAgent } from "../agents/registry.ts";
+import type { Job } from "../model/job.ts";
+import { addUsage, NO_USAGE, overspend } from "../model/usage.ts";
+import { renderPrompt } from "../parse/enriched_prompt.ts";
+import type { Confinement } from "../sandbox/confinement.ts";
+import { announce } from "./events.ts";
+import { RunFailure } from "./failure.ts";
+import type { Host } from "./host.ts";
+import { runTurn } from "./turn.ts";
+
+/** A run's exchange with its agent, over several turns and, after a rate limit, with its fallback. */
+export interface Conversation {
+  readonly agent: Agent;
+  /** Runs one turn. Throws if the run is stopped, or passes its budget. */
+  ask(followUp: string | null): Promise<Verdict>;
+}
+
+export async function openConversation(job: Job, host: Host, confinement: Confinement): Promise<Conversation> {
+  let agent = await resolveAgent(host.settings, job.agent);
+  let model = job.model;
+  let usage = NO_USAGE;
+  const sessions = new Map(Object.entries(job.sessions));
+  const earlierRuns = [...job.prompt.earlierRuns];
+  const tried = new Set([agent.name]);
+  const spent = new AbortController();
+  const signal = AbortSignal.any([host.signal, spent.signal]);
+
+  async function ask(followUp: string | null): Promise<Verdict> {
+    const { name, profile } = agent;
+    const parts = { ...job.prompt, earlierRuns, followUp };
+    const before = usage;
+    announce(host, `Starting ${name} with ${job.autonomy} autonomy`);
+    const verdict = await runTurn(agent, {
+      ...host,
+      runId: job.runId,
+      taskId: job.taskId,
+      prompt: renderPrompt(parts),
+      parts,
+      model: model ?? profile.model ?? null,
+      session: sessions.get(name) ?? null,
+      confinement,
+      signal,
+      onSession(session) {
+        sessions.set(name, session);
+        host.onSession(name, session);
+      },
+      onUsage(turn) {
+        usage = addUsage(before, turn);
+        host.onUsage(usage);
+        const excess = overspend(usage, job.budget);
+        if (!excess) return;
+        const remedy = 'Its work so far is kept. Raise "budget" in the config, or send a follow-up to carry on.';
+        spent.abort(new RunFailure("over_budget", `The run passed its budget: ${excess}. ${remedy}`));
+      },
+    });
+    if (!verdict) throw signal.reason;
+    const { fallback } = profile;
+    if (verdict.ok || verdict.reason !== "rate_limited" || fallback === undefined || tried.has(fallback)) return verdict;
+
+    tried.add(fallback);
+    const next = await resolveAgent(host.settings, fallback);
+    const problem = await next.problem();
+    if (problem) return { ...verdict, error: `${verdict.error}\nIts fallback ${fallback} cannot run: ${problem}` };
+    announce(host, `${name} is rate-limited, so ${fallback} takes over.`);
+    const summary = "It met a rate limit. Whatever it had changed is in the worktree.";
+    earlierRuns.push({ id: job.runId, agent: name, status: "failed", summary });
+    [agent, model] = [next, null];
+    return await ask(followUp);
+  }
+
+  return {
+    get agent(): Agent {
+      return agent;
+    },
+    ask,
+  };
+}

@@ -1,0 +1,16 @@
+import type { Settings } from "../config/settings.ts";
+import type { Board } from "../model/board.ts";
+import type { Session } from "../model/run.ts";
+import type { Usage } from "../model/usage.ts";
+import type { Sink } from "./events.ts";
+
+/** What the runner needs from whoever runs it: a local supervisor or a worker. */
+export interface Host extends Sink {
+  settings: Settings;
+  board: Board;
+  /** Stops the run. With a `RunFailure` as its reason, it fails the run. */
+  signal: AbortSignal;
+  onSession(agent: string, session: Session): void;
+  /** The run's total so far. */
+  onUsage(usage: Usage): void;
+}

@@ -1,0 +1,87 @@
+import { branchTip, contains, createBranch, freeBranchName, resolveBase } from "../../git/repository.ts";
+import { FridayError } from "../../model/errors.ts";
+import type { Plan } from "../../model/plan.ts";
+import type { Project } from "../../model/project.ts";
+import type { Budget } from "../../model/usage.ts";
+import { blockersOf, dependenciesOf } from "../../store/dependencies.ts";
+import { createPlan, getPlan } from "../../store/plans.ts";
+import { selectRuns } from "../../store/runs.ts";
+import type { Store } from "../../store/store.ts";
+import { getTask, projectOfTask } from "../../store/tasks.ts";
+import { type Admission, admit } from "../admit.ts";
+import type { App } from "../app.ts";
+import { requireIdle } from "../idle.ts";
+import { dispatch } from "../queue.ts";
+import { recoverRuns } from "../recover.ts";
+import { advancePlan } from "./advance.ts";
+
+export interface PlanRequest extends Pick<Admission, "autonomy" | "worker" | "confirm"> {
+  taskIds: number[];
+  agent: string;
+  into?: string;
+  budget: Budget;
+}
+
+/** Refuses tasks that one plan cannot run together. Gives those that it has yet to do. */
+function checkTasks(store: Store, project: Project, ids: Set<number>): number[] {
+  return [...ids].filter((id) => {
+    const task = getTask(store, id);
+    if (task.project !== project.name) {
+      const cause = `Task ${id} is in ${task.project}, not ${project.name}`;
+      throw new FridayError("invalid", `${cause}. A plan runs in one project: make one for each.`);
+    }
+    requireIdle(store, id, "plan");
+    if (task.status === "done") return false;
+    const outside = blockersOf(store, id).filter((blocker) => !ids.has(blocker));
+    if (outside.length === 0) return true;
+    const cause = `Task ${id} depends on ${outside.join(", ")}, which is neither done nor in the plan`;
+    throw new FridayError("invalid", `${cause}. Add it to task_ids, or finish it first.`);
+  });
+}
+
+/** Refuses to start from a commit that lacks work which an earlier plan landed only on its own branch. */
+async function checkStart(store: Store, project: Project, { open, start }: { open: number[]; start: string }): Promise<void> {
+  const landed = selectRuns(
+    store,
+    "WHERE merged_commit IS NOT NULL AND plan_id IS NOT NULL AND task_id IN (SELECT value FROM json_each(?))",
+    JSON.stringify([...new Set(open.flatMap((id) => dependenciesOf(store, id)))]),
+  );
+  for (const { task_id, base_branch, merged_commit } of new Map(landed.map((run) => [run.base_branch, run])).values()) {
+    if (!base_branch || !merged_commit || await branchTip(project.path, base_branch) === null) continue;
+    if (await contains(project.path, start, merged_commit)) continue;
+    throw new FridayError(
+      "conflict",
+      `The work of task ${task_id} is on ${base_branch}, and this plan would start without it. ` +
+        `Pass into "${base_branch}", or merge that branch and delete it first.`,
+    );
+  }
+}
+
+/** Records a plan and starts its first steps. From then on, each run that ends moves it along. */
+export async function startPlan(app: App, request: PlanRequest): Promise<Plan> {
+  const { store } = app;
+  const ids = new Set(request.taskIds);
+  await recoverRuns(app);
+  const project = projectOfTask(store, request.taskIds[0] ?? 0);
+  const open = checkTasks(store, project, ids);
+  if (open.length === 0) throw new FridayError("conflict", "All of these tasks are done. Name some that are not.");
+  const settings = app.settings(project.path);
+  const subject = `${open.length} tasks of ${project.name}`;
+  const { agents: [agent = request.agent], autonomy, worker } = await admit(settings, { ...request, agents: [request.agent], subject });
+
+  const tip = request.into === undefined ? null : await branchTip(project.path, request.into);
+  const start = tip ?? (await resolveBase(project.path, settings.config.baseBranch)).commit;
+  await checkStart(store, project, { open, start });
+  const [number] = store.column<number>("SELECT coalesce(max(id), 0) + 1 FROM plans");
+  const branch = request.into ?? await freeBranchName(project.path, `friday/plan-${number}`);
+  if (tip === null) await createBranch(project.path, branch, start);
+
+  const { costUsd = settings.config.budget.plan.costUsd, tokens = settings.config.budget.plan.tokens } = request.budget;
+  return store.transaction(() => {
+    checkTasks(store, project, ids);
+    const { id } = createPlan(store, project, { branch, agent, autonomy, worker, budget: { costUsd, tokens }, taskIds: [...ids] });
+    advancePlan(app, id);
+    dispatch(app);
+    return getPlan(store, id);
+  });
+}

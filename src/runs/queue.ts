@@ -1,0 +1,63 @@
+import { PRIORITIES } from "../model/task.ts";
+import { updateRun } from "../store/runs.ts";
+import { now, type Store } from "../store/store.ts";
+import { defined, RUN_MARKER } from "../system/environment.ts";
+import { identify } from "../system/identity.ts";
+import { selfCommand } from "../system/self.ts";
+import type { App } from "./app.ts";
+
+const RANK = `CASE priority ${PRIORITIES.map((name, rank) => `WHEN '${name}' THEN ${rank}`).join(" ")} END`;
+
+/** SQL that follows `FROM runs`: the queued runs that meet `condition`, in the order in which they should start. */
+export function queueOrder(condition: string): string {
+  return `INDEXED BY active_runs CROSS JOIN tasks t ON t.id = task_id
+    WHERE runs.status IN ('queued', 'running') AND runs.status = 'queued' AND (${condition})
+    ORDER BY ${RANK} DESC, runs.id`;
+}
+
+/** The queued runs that this machine has room for. A worker's run comes back here to be merged into its plan. */
+function startable(store: Store, slots: number): { id: number; attempts: number; started_at: string | null }[] {
+  const [busy = 0] = store.column<number>(
+    "SELECT count(*) FROM runs WHERE status IN ('queued', 'running') AND supervisor IS NOT NULL",
+  );
+  const order = queueOrder("worker IS NULL OR outcome IS NOT NULL");
+  return store.all(`SELECT runs.id, attempts, started_at FROM runs ${order} LIMIT ?`, Math.max(0, slots - busy));
+}
+
+/** Starts a supervisor in a session of its own, so that it outlives this process and its group. */
+function startSupervisor({ home, env }: App, runId: number): string {
+  const { command, args } = selfCommand(["__supervise", String(runId)]);
+  const child = new Deno.Command(command, {
+    args,
+    cwd: home.root,
+    env: defined({ ...env, FRIDAY_DEV_HOME: home.root }),
+    clearEnv: true,
+    detached: true,
+    stdin: "null",
+    stdout: "null",
+    stderr: "null",
+  }).spawn();
+  child.unref();
+  return identify(child.pid) ?? `${child.pid} ended`;
+}
+
+/** Starts queued runs, the most pressing first, while `maxConcurrentRuns` allows. */
+export function dispatch(app: App): void {
+  const { store, env } = app;
+  // A supervisor started from inside a run would get the agent's environment, and end with that run.
+  if (env[RUN_MARKER] !== undefined) return;
+  const { maxConcurrentRuns } = app.settings().config;
+  if (startable(store, maxConcurrentRuns).length === 0) return;
+  // A supervisor goes on only if it finds itself recorded, so a crash in here starts nothing.
+  store.transaction(() => {
+    for (const { id, attempts, started_at } of startable(store, maxConcurrentRuns)) {
+      updateRun(store, id, {
+        status: "running",
+        supervisor: startSupervisor(app, id),
+        attempts: attempts + 1,
+        waiting_for: null,
+        started_at: started_at ?? now(),
+      });
+    }
+  });
+}
