@@ -1,4 +1,4 @@
-import { commitWork } from "../git/commit.ts";
+import { commitWork, undoingChanges } from "../git/commit.ts";
 import { diffSize } from "../git/diff.ts";
 import { messageOf } from "../model/errors.ts";
 import type { Job } from "../model/job.ts";
@@ -55,9 +55,11 @@ async function work(job: Job, host: Host, outcome: Outcome): Promise<void> {
       if (!(verdict.unlessChanged && changed)) throw new RunFailure(verdict.reason, verdict.error);
     }
     const { commit } = await kept;
-    if (job.check === null || !writes || (outcome.changed_files === 0 && attempts === 1)) return;
+    const command = job.check;
+    if (command === null || !writes || (outcome.changed_files === 0 && attempts === 1)) return;
 
-    const check = outcome.check = { ...await runCheck(job.check, commit, { ...host, confinement }), attempts };
+    const checked = await undoingChanges(job.workspace, () => runCheck(command, commit, { ...host, confinement }));
+    const check = outcome.check = { ...checked, attempts };
     if (check.passed) return;
     if (attempts > job.checkRetries) {
       throw new RunFailure("check_failed", `${complaint(check)}\n\nThe work is on its branch. Send a follow-up to mend it.`);

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { beginMerge } from "../git/commit.ts";
+import { beginMerge, keepOutOfCommits } from "../git/commit.ts";
 import { nameFiles } from "../git/names.ts";
 import { openWorktree } from "../git/worktree.ts";
 import type { Job } from "../model/job.ts";
@@ -29,7 +29,7 @@ export async function prepareWorktree(job: Job, host: Host, confinement: Confine
   const { setup, mergeFrom, workspace } = job;
   const record = setupRecord(job, host);
   if (setup !== null && !(exists(record) && Deno.readTextFileSync(record) === setup)) {
-    await runSetup(setup, { ...host, confinement });
+    await keepOutOfCommits(workspace, () => runSetup(setup, { ...host, confinement }));
     makeFolder(stateFolder(host.settings.home, workspace.worktree));
     Deno.writeTextFileSync(record, setup);
   }
