@@ -100,5 +100,15 @@ export interface Outcome extends DiffSize, Pick<Run, "agent" | "reason" | "resul
 /** The outcome of a run that has done nothing, and has not failed. */
 export function blankOutcome(agent: string): Outcome {
   const size = { changed_files: 0, insertions: 0, deletions: 0 };
-  return { agent, status: "succeeded", reason: null, result: null, error: null, commit: null, check: null, coding: true, ...size };
+  return {
+    agent,
+    status: "succeeded",
+    reason: null,
+    result: null,
+    error: null,
+    commit: null,
+    check: null,
+    coding: true,
+    ...size,
+  };
 }

@@ -56,7 +56,9 @@ export async function openConversation(job: Job, host: Host, confinement: Confin
     });
     if (!verdict) throw signal.reason;
     const { fallback } = profile;
-    if (verdict.ok || verdict.reason !== "rate_limited" || fallback === undefined || tried.has(fallback)) return verdict;
+    if (verdict.ok || verdict.reason !== "rate_limited" || fallback === undefined || tried.has(fallback)) {
+      return verdict;
+    }
 
     tried.add(fallback);
     const next = await resolveAgent(host.settings, fallback);

@@ -44,7 +44,8 @@ async function work(job: Job, host: Host, outcome: Outcome): Promise<void> {
     outcome.coding = writes && conversation.agent.kind !== "code";
     const kept = keepWork(job, host, outcome);
     // The agent's own failure says more than a failure to commit after it.
-    const keptAnyway = (): Promise<{ changed: boolean } | void> => kept.catch((error) => announce(host, messageOf(error)));
+    const keptAnyway = (): Promise<{ changed: boolean } | void> =>
+      kept.catch((error) => announce(host, messageOf(error)));
     if ("interruption" in verdict) {
       await keptAnyway();
       throw verdict.interruption;
@@ -62,7 +63,10 @@ async function work(job: Job, host: Host, outcome: Outcome): Promise<void> {
     const check = outcome.check = { ...checked, attempts };
     if (check.passed) return;
     if (attempts > job.checkRetries) {
-      throw new RunFailure("check_failed", `${complaint(check)}\n\nThe work is on its branch. Send a follow-up to mend it.`);
+      throw new RunFailure(
+        "check_failed",
+        `${complaint(check)}\n\nThe work is on its branch. Send a follow-up to mend it.`,
+      );
     }
     followUp = `${complaint(check)}\n\nMend the cause, so that the check passes.`;
   }

@@ -38,5 +38,7 @@ export async function prepareWorktree(job: Job, host: Host, confinement: Confine
   const merged = `The latest ${workspace.base_branch} has been merged into this worktree`;
   const news = conflicts.length === 0 ? `${merged}.` : `${merged}, with conflicts in: ${nameFiles(conflicts)}.`;
   announce(host, news);
-  return conflicts.length === 0 ? news : `${news} Edit those files to keep what both sides meant, and remove the markers.`;
+  return conflicts.length === 0
+    ? news
+    : `${news} Edit those files to keep what both sides meant, and remove the markers.`;
 }

@@ -20,7 +20,12 @@ const LINGER_MS = 3_000;
 const ERROR_LENGTH = 4_000;
 
 /** Runs the launched process to its end. It is stopped when `turn.signal` aborts. */
-async function drive(launch: Launch, { confinement, signal, report }: Turn, sink: Sink, onData: () => void): Promise<void> {
+async function drive(
+  launch: Launch,
+  { confinement, signal, report }: Turn,
+  sink: Sink,
+  onData: () => void,
+): Promise<void> {
   const spawn = await confine(launch, confinement, launch.access, { selfConfined: launch.selfConfined });
   if (signal.aborted) return;
   await using tree = spawnTree(spawn);

@@ -1,10 +1,9 @@
-import type { Agent } from "../agents/agent.ts";
 import { resolveAgent } from "../agents/registry.ts";
 import type { Settings } from "../config/settings.ts";
 import { type Autonomy, AUTONOMY_MEANING, DEFAULT_AUTONOMY, exceeds } from "../model/autonomy.ts";
 import { FridayError } from "../model/errors.ts";
-import { sandboxProblem } from "../sandbox/confine.ts";
 import { RUN_MARKER } from "../system/environment.ts";
+import { agentProblem } from "./readiness.ts";
 
 export interface Admission {
   agents: string[];
@@ -13,13 +12,6 @@ export interface Admission {
   /** What is to be run, for the person who is asked: "task 12". */
   subject: string;
   confirm?(question: string): Promise<boolean>;
-}
-
-/** Why `agent` cannot run on this machine at `autonomy`, with the remedy. Null if it can. */
-export async function agentProblem(settings: Settings, agent: Agent, autonomy: Autonomy): Promise<string | null> {
-  // Code agents know whether they can do without the sandbox.
-  const needsSandbox = autonomy !== "skip-permissions-unsafe" && (agent.kind === "vendor" || agent.kind === "command");
-  return await agent.problem() ?? (needsSandbox ? await sandboxProblem(settings) : null);
 }
 
 /** The autonomy to run at. Above the ceiling it takes the person's own yes, for this one call. */
@@ -46,7 +38,10 @@ export async function grantAutonomy(
 function chooseWorker({ config: { cluster } }: Settings, wanted = cluster.defaultWorker): string | null {
   if (wanted === undefined || wanted === "local") return null;
   if (cluster.url !== undefined) return wanted;
-  throw new FridayError("unavailable", `Cannot run on worker "${wanted}": cluster.url is not set. Set it, or leave worker out.`);
+  throw new FridayError(
+    "unavailable",
+    `Cannot run on worker "${wanted}": cluster.url is not set. Set it, or leave worker out.`,
+  );
 }
 
 /** Refuses what could not run, before anything is recorded. Gives the agents' exact names. */

@@ -28,9 +28,19 @@ export function endRun(app: App, runId: number, ending: Ending, landingError?: s
   store.transaction(() => {
     if (!isActive(getRun(store, runId))) return;
     // A run that never reached a commit leaves its branch as it found it.
-    const kept = fields.commit ? {} : { commit: undefined, changed_files: undefined, insertions: undefined, deletions: undefined };
+    const kept = fields.commit
+      ? {}
+      : { commit: undefined, changed_files: undefined, insertions: undefined, deletions: undefined };
     const resolved = ending.status === "succeeded" && landingError === undefined ? { conflict: null } : {};
-    updateRun(store, runId, { ...fields, ...kept, ...resolved, outcome: null, supervisor: null, waiting_for: null, ended_at: now() });
+    updateRun(store, runId, {
+      ...fields,
+      ...kept,
+      ...resolved,
+      outcome: null,
+      supervisor: null,
+      waiting_for: null,
+      ended_at: now(),
+    });
     const run = getRun(store, runId);
     settleTask(store, run.task_id);
     if (run.plan_id !== null) settleStep(app, { ...run, plan_id: run.plan_id }, { coding, landingError });

@@ -17,10 +17,15 @@ const STEPS_LENGTH = 400_000;
 
 function earlierRuns(store: Store, run: StoredRun): PromptParts["earlierRuns"] {
   // A rival in a race works on another branch, and is no part of this run's history.
-  const isRival = (other: StoredRun): boolean => run.race_id !== null && other.race_id === run.race_id && other.branch !== run.branch;
+  const isRival = (other: StoredRun): boolean =>
+    run.race_id !== null && other.race_id === run.race_id && other.branch !== run.branch;
   const earlier = runsOfTask(store, run.task_id).filter((other) => other.id < run.id && !isRival(other));
   return earlier.slice(-EARLIER_RUNS).map(({ id, agent, status, message, result, error }) => {
-    const parts = [message && `It was asked: ${clip(message, 1000)}`, result && clip(result, 2000), error && clip(error, 2000)];
+    const parts = [
+      message && `It was asked: ${clip(message, 1000)}`,
+      result && clip(result, 2000),
+      error && clip(error, 2000),
+    ];
     return { id, agent, status, summary: parts.filter(Boolean).join("\n\n") };
   });
 }
@@ -55,7 +60,8 @@ export async function describeJob(app: App, run: StoredRun): Promise<Job> {
   const task = getTask(store, run.task_id, { deleted: true });
   const workspace = workspaceOf(store, run);
   const { config } = app.settings(workspace.repository);
-  const baseNow = async (): Promise<string> => (await resolveBase(workspace.repository, run.base_branch ?? undefined)).commit;
+  const baseNow = async (): Promise<string> =>
+    (await resolveBase(workspace.repository, run.base_branch ?? undefined)).commit;
   // A plan's step starts from all that has landed by now.
   if (workspace.base_commit === "") {
     workspace.base_commit = await baseNow();

@@ -4,8 +4,14 @@ import { getPlan } from "../store/plans.ts";
 import { getRun, totalUsage, updateRun } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 
-export function recordSession(store: Store, runId: number, { agent, session }: { agent: string; session: Session }): void {
-  store.transaction(() => updateRun(store, runId, { sessions: { ...getRun(store, runId).sessions, [agent]: session } }));
+export function recordSession(
+  store: Store,
+  runId: number,
+  { agent, session }: { agent: string; session: Session },
+): void {
+  store.transaction(() =>
+    updateRun(store, runId, { sessions: { ...getRun(store, runId).sessions, [agent]: session } })
+  );
 }
 
 /** Says how a plan has passed its budget, with the remedy. Null if it is within it. */

@@ -30,7 +30,9 @@ function predecessor(store: Store, { task_id, run_id, agent }: RunRequest): Stor
   const runs = runsOfTask(store, task_id);
   const last = run_id === undefined ? runs.at(-1) : chooseRun(store, { task_id, run_id });
   if (!last) return undefined;
-  const rivals = run_id === undefined && last.race_id !== null ? runs.filter((run) => run.race_id === last.race_id) : [last];
+  const rivals = run_id === undefined && last.race_id !== null
+    ? runs.filter((run) => run.race_id === last.race_id)
+    : [last];
   const branches = new Set(rivals.map((run) => run.branch));
   if (runs.some((run) => run.merged_commit !== null && branches.has(run.branch))) return undefined;
   const own = new Set(rivals.filter((run) => branches.size === 1 || run.agent === agent).map((run) => run.branch));
@@ -66,7 +68,9 @@ async function claim(app: App, taskId: number): Promise<{ task: Task; record(add
       getTask(store, taskId);
       requireIdle(store, taskId, "run");
       const latest = latestRun(store, taskId)?.id;
-      if (latest !== seen) throw new FridayError("conflict", `Run ${latest} has just run task ${taskId}. Read it first.`);
+      if (latest !== seen) {
+        throw new FridayError("conflict", `Run ${latest} has just run task ${taskId}. Read it first.`);
+      }
       const runs = add();
       dispatch(app);
       return runs;
@@ -83,14 +87,17 @@ export async function startRun(app: App, request: RunRequest): Promise<StoredRun
   const { task, record } = await claim(app, task_id);
   const previous = predecessor(store, request);
   const followed = message === null ? undefined : previous;
-  const { agents: [agent = request.agent], autonomy, worker } = await admit(app.settings(projectOfTask(store, task_id).path), {
-    agents: [request.agent],
-    // A follow-up never gains autonomy unasked, and goes back to the machine that holds its conversation.
-    autonomy: request.autonomy ?? (followed?.autonomy === "read-only" ? "read-only" : undefined),
-    worker: request.worker ?? (followed && (followed.worker ?? "local")),
-    subject: `task ${task_id}, "${task.title}",`,
-    confirm: request.confirm,
-  });
+  const { agents: [agent = request.agent], autonomy, worker } = await admit(
+    app.settings(projectOfTask(store, task_id).path),
+    {
+      agents: [request.agent],
+      // A follow-up never gains autonomy unasked, and goes back to the machine that holds its conversation.
+      autonomy: request.autonomy ?? (followed?.autonomy === "read-only" ? "read-only" : undefined),
+      worker: request.worker ?? (followed && (followed.worker ?? "local")),
+      subject: `task ${task_id}, "${task.title}",`,
+      confirm: request.confirm,
+    },
+  );
   const model = request.model ?? (followed?.agent === agent ? followed.model : null);
   const seats = previous ? [seatAfter(previous)] : await newSeats(app, task, [""]);
   const fields = { task_id, agent, autonomy, worker, model, message };
@@ -103,10 +110,15 @@ export async function startRace(app: App, request: Request & { agents: string[] 
   const { task_id } = request;
   const { task, record } = await claim(app, task_id);
   const settings = app.settings(projectOfTask(store, task_id).path);
-  const { agents, autonomy, worker } = await admit(settings, { ...request, subject: `task ${task_id}, "${task.title}",` });
+  const { agents, autonomy, worker } = await admit(settings, {
+    ...request,
+    subject: `task ${task_id}, "${task.title}",`,
+  });
   const seats = await newSeats(app, task, agents);
   return record(() => {
-    const runs = seats.map((seat, at) => enqueue(store, { ...seat, task_id, agent: agents[at] as string, autonomy, worker }));
+    const runs = seats.map((seat, at) =>
+      enqueue(store, { ...seat, task_id, agent: agents[at] as string, autonomy, worker })
+    );
     for (const { id } of runs) updateRun(store, id, { race_id: runs[0]?.id });
     return runs;
   });

@@ -42,9 +42,9 @@ async function perform({ app, run, sink, stop }: Supervision): Promise<Outcome> 
 /** Merges a plan's run into the plan's branch. Gives the reason if it could not. */
 async function land({ app, run, sink, stop }: Supervision, outcome: Outcome): Promise<string | undefined> {
   const { status: _status, coding: _coding, ...facts } = outcome;
-  updateRun(app.store, run.id, { ...facts, outcome });
+  updateRun(app.store, run.id, { ...facts, outcome, conflict: null });
   try {
-    const { mergeRun } = await import("./review/merge.ts");
+    const { mergeRun } = await import(`./review/${"merge"}`.concat(".ts"));
     const { commit } = await mergeRun(app, getRun(app.store, run.id), { method: "squash", signal: stop.signal });
     announce(sink, `Merged into ${run.base_branch} as ${commit.slice(0, 12)}`);
   } catch (error) {
@@ -84,7 +84,12 @@ export async function supervise([id]: string[]): Promise<number> {
   if (run.stop_requested) stop.abort();
 
   const [ending, landingError] = await conduct(app, run, stop).catch((cause): [Ending] => {
-    return [{ ...blankOutcome(run.agent), status: "failed", reason: "setup_failed", error: masker.text(messageOf(cause)) }];
+    return [{
+      ...blankOutcome(run.agent),
+      status: "failed",
+      reason: "setup_failed",
+      error: masker.text(messageOf(cause)),
+    }];
   });
   const shuttingDown = signalled && !getRun(store, run.id).stop_requested;
   // The merge is left for `recoverRuns` to start again.

@@ -32,7 +32,11 @@ const BLOCKERS_SHOWN = 10;
 
 /** The conditions that tasks and their counts share. `blocked` is the SQL for "has an open dependency". */
 function conditions(filter: TaskFilter, blocked: string): { where: string[]; values: Value[] } {
-  const equal = Object.entries({ project_id: filter.projectId, status: filter.status, priority: filter.priority })
+  const equal = Object.entries<Value | undefined>({
+    project_id: filter.projectId,
+    status: filter.status,
+    priority: filter.priority,
+  })
     .filter((entry): entry is [string, string | number] => entry[1] !== undefined);
   const where = equal.map(([column]) => `t.${column} = ?`);
   if (filter.ready !== undefined) where.push(`${filter.ready ? "" : "NOT "}(t.status = 'todo' AND NOT ${blocked})`);

@@ -37,7 +37,10 @@ export default operation({
     await recoverRuns(app);
     const [cursorRun = run_id, offset] = cursor === undefined ? [] : readCursor(cursor, 2);
     if (cursorRun !== (run_id ?? cursorRun)) {
-      throw new FridayError("invalid", `cursor belongs to run ${cursorRun}, not ${run_id}. Leave it out to start again.`);
+      throw new FridayError(
+        "invalid",
+        `cursor belongs to run ${cursorRun}, not ${run_id}. Leave it out to start again.`,
+      );
     }
     // The status is read first: a log is whole by the time that its run has ended.
     const run = chooseRun(app.store, { run_id: cursorRun, task_id });
@@ -52,7 +55,12 @@ export default operation({
       const [from, to] = last === undefined ? [0, size] : [events.length - size, events.length];
       const end = ends[to - 1] ?? start;
       const more = isActive(run) || (end < whole && events.length > 0);
-      return { run_id: run.id, status: run.status, events: events.slice(from, to), next_cursor: more ? `${run.id}:${end}` : null };
+      return {
+        run_id: run.id,
+        status: run.status,
+        events: events.slice(from, to),
+        next_cursor: more ? `${run.id}:${end}` : null,
+      };
     };
     return fit(page, events.length, answerLimit);
   },

@@ -7,4 +7,13 @@ import raceAgents from "./race_agents.ts";
 import runAgent from "./run_agent.ts";
 import stopAgent from "./stop_agent.ts";
 
-export const RUN_OPERATIONS = [runAgent, getRun, stopAgent, getLogs, listAgents, raceAgents, listRuns, getUsage] as const;
+export const RUN_OPERATIONS = [
+  runAgent,
+  getRun,
+  stopAgent,
+  getLogs,
+  listAgents,
+  raceAgents,
+  listRuns,
+  getUsage,
+] as const;

@@ -8,7 +8,8 @@ import { operation } from "../operation.ts";
 export default operation({
   name: "run_agent",
   title: "Run agent",
-  description: "Run an AI agent on a task, in the task's own worktree and branch. Answers at once: follow with get_run.",
+  description:
+    "Run an AI agent on a task, in the task's own worktree and branch. Answers at once: follow with get_run.",
   audience: "model",
   hints: { openWorld: true },
   input: z.object({
@@ -31,7 +32,9 @@ export default operation({
     const blockers = blockersOf(app.store, run.task_id, 20);
     const notices = [
       ...app.settings(projectOfTask(app.store, run.task_id).path).notices,
-      ...blockers.length > 0 ? [`It depends on unfinished tasks (${blockers.join(", ")}) and starts without their code.`] : [],
+      ...blockers.length > 0
+        ? [`It depends on unfinished tasks (${blockers.join(", ")}) and starts without their code.`]
+        : [],
     ];
     return { ...viewRun(run, { answerLimit }), ...notices.length > 0 && { notices } };
   },

@@ -69,7 +69,12 @@ export function advancePlan({ store, home }: Books, planId: number): void {
       } else {
         // Git cannot be asked for a free name inside a transaction. `describeJob` fills in the base commit.
         const branch = branchName(task, crypto.randomUUID().slice(0, 6));
-        const seat = { branch, worktree: worktreePath(home, project, branch), base_branch: plan.branch, base_commit: "" };
+        const seat = {
+          branch,
+          worktree: worktreePath(home, project, branch),
+          base_branch: plan.branch,
+          base_commit: "",
+        };
         startStep(store, plan, { ...seat, task_id: task.id });
       }
     }
@@ -82,7 +87,10 @@ export function advancePlan({ store, home }: Books, planId: number): void {
 }
 
 /** Why a step that ended with `run` did not land. Null if it did. */
-function shortfall(run: StoredRun, { coding, landingError }: { coding: boolean; landingError?: string }): string | null {
+function shortfall(
+  run: StoredRun,
+  { coding, landingError }: { coding: boolean; landingError?: string },
+): string | null {
   if (run.merged_commit !== null) return null;
   if (run.status !== "succeeded") return run.error ?? `Run ${run.id} was ${run.status}.`;
   return landingError ?? (coding ? `${run.agent} changed nothing.` : null);
@@ -98,7 +106,11 @@ export function settleStep(
   const { plan_id, task_id } = run;
   const plan = getPlan(store, plan_id);
   const error = shortfall(run, facts);
-  const message = run.status === "interrupted" ? CARRY_ON : run.status === "succeeded" && run.conflict ? CONFLICT : null;
+  const message = run.status === "interrupted"
+    ? CARRY_ON
+    : run.status === "succeeded" && run.conflict
+    ? CONFLICT
+    : null;
   const runs = selectRuns(store, "WHERE task_id = ? AND plan_id = ?", task_id, plan_id).length;
   if (error === null) {
     moveTask(store, task_id, "done", ["todo", "in_progress", "in_review"]);

@@ -40,7 +40,11 @@ function checkTasks(store: Store, project: Project, ids: Set<number>): number[] 
 }
 
 /** Refuses to start from a commit that lacks work which an earlier plan landed only on its own branch. */
-async function checkStart(store: Store, project: Project, { open, start }: { open: number[]; start: string }): Promise<void> {
+async function checkStart(
+  store: Store,
+  project: Project,
+  { open, start }: { open: number[]; start: string },
+): Promise<void> {
   const landed = selectRuns(
     store,
     "WHERE merged_commit IS NOT NULL AND plan_id IS NOT NULL AND task_id IN (SELECT value FROM json_each(?))",
@@ -67,7 +71,11 @@ export async function startPlan(app: App, request: PlanRequest): Promise<Plan> {
   if (open.length === 0) throw new FridayError("conflict", "All of these tasks are done. Name some that are not.");
   const settings = app.settings(project.path);
   const subject = `${open.length} tasks of ${project.name}`;
-  const { agents: [agent = request.agent], autonomy, worker } = await admit(settings, { ...request, agents: [request.agent], subject });
+  const { agents: [agent = request.agent], autonomy, worker } = await admit(settings, {
+    ...request,
+    agents: [request.agent],
+    subject,
+  });
 
   const tip = request.into === undefined ? null : await branchTip(project.path, request.into);
   const start = tip ?? (await resolveBase(project.path, settings.config.baseBranch)).commit;
@@ -79,7 +87,14 @@ export async function startPlan(app: App, request: PlanRequest): Promise<Plan> {
   const { costUsd = settings.config.budget.plan.costUsd, tokens = settings.config.budget.plan.tokens } = request.budget;
   return store.transaction(() => {
     checkTasks(store, project, ids);
-    const { id } = createPlan(store, project, { branch, agent, autonomy, worker, budget: { costUsd, tokens }, taskIds: [...ids] });
+    const { id } = createPlan(store, project, {
+      branch,
+      agent,
+      autonomy,
+      worker,
+      budget: { costUsd, tokens },
+      taskIds: [...ids],
+    });
     advancePlan(app, id);
     dispatch(app);
     return getPlan(store, id);

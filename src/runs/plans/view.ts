@@ -20,7 +20,12 @@ export function viewPlan(store: Store, plan: Plan, { cursor = "0", answerLimit }
   const steps = stepsOf(store, plan.id).map((step) => ({ ...step, error: step.error && clip(step.error, 1000) }));
   const counts: PlanView["counts"] = {};
   for (const { state } of steps) counts[state] = (counts[state] ?? 0) + 1;
-  const whole = { ...plan, task_ids: steps.map((step) => step.task_id), counts, usage: totalUsage(store, "plan_id", plan.id) };
+  const whole = {
+    ...plan,
+    task_ids: steps.map((step) => step.task_id),
+    counts,
+    usage: totalUsage(store, "plan_id", plan.id),
+  };
   const [from = 0] = readCursor(cursor);
   const page = (size: number): PlanView => ({
     ...whole,
