@@ -68,11 +68,12 @@ function send(
   });
 }
 
-async function read(response: http.IncomingMessage): Promise<HttpAnswer> {
+async function read(response: http.IncomingMessage, method: string): Promise<HttpAnswer> {
   const headers = Object.fromEntries(
     Object.entries(response.headers).map(([name, value]) => [name, [value].flat().join(", ")]),
   );
-  const coding = headers["content-encoding"] ?? "";
+  const empty = method === "HEAD" || headers["content-length"] === "0" || [204, 304].includes(response.statusCode ?? 0);
+  const coding = empty ? "" : headers["content-encoding"] ?? "";
   const unpack = coding === "br" ? createBrotliDecompress : /gzip|deflate/.test(coding) ? createUnzip : null;
   const stream: Readable = unpack ? pipeline(response, unpack(), () => {}) : response;
   const chunks: Uint8Array[] = [];
@@ -123,7 +124,9 @@ export async function guardedFetch(
       signal.throwIfAborted();
       const response = await send(hop, addresses, signal);
       const { statusCode = 0, headers: { location } } = response;
-      if (location === undefined || ![301, 302, 303, 307, 308].includes(statusCode)) return await read(response);
+      if (location === undefined || ![301, 302, 303, 307, 308].includes(statusCode)) {
+        return await read(response, hop.method);
+      }
       response.destroy();
       hop = follow(hop, statusCode, location);
     }

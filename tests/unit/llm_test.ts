@@ -1,0 +1,138 @@
+import assert from "node:assert/strict";
+import { fridayProblem } from "../../src/agents/friday/problem.ts";
+import { generate } from "../../src/tools/llm.ts";
+import { chooseModel } from "../../src/tools/providers.ts";
+import { calls, localServer, plainSettings, PROVIDERS, scriptedProvider } from "../support/tool_fixtures.ts";
+
+const messages = [{ role: "user", content: "Hello" }];
+const ask = (llm: object, request: object = {}) =>
+  generate({ messages, ...request }, {
+    settings: plainSettings({ llm }),
+    signal: new AbortController().signal,
+    defaults: {},
+  });
+const [anthropic, , google, ollama] = PROVIDERS;
+const failing = (status: number, error: object) =>
+  Response.json({ error }, { status, headers: { "retry-after": "0" } });
+
+Deno.test("the model is the request's, else the agent's, else the config's, else the first with a key", () => {
+  const env = { OPENAI_API_KEY: "o", GEMINI_API_KEY: "g" };
+  const pick = (model?: string, defaults = {}, wanted?: string) => {
+    const chosen = chooseModel(plainSettings({ llm: { model } }, env), defaults, wanted);
+    return `${chosen.provider} ${chosen.model}`;
+  };
+  assert.match(pick(), /^openai gpt-/);
+  assert.equal(pick("ollama:qwen3:8b"), "ollama qwen3:8b");
+  assert.equal(pick("ollama:a", { model: "google:b" }), "google b");
+  assert.equal(pick("ollama:a", { provider: "google", model: "b" }, "c"), "google c");
+  assert.equal(pick("ollama:a", { provider: "google" }, "openai:d"), "openai d");
+  assert.match(pick("ollama:a", { provider: "google" }), /^google gemini-/);
+  assert.equal(pick("ollama:a", { model: "qwen3:8b" }), "ollama qwen3:8b");
+  assert.equal(pick(undefined, { model: "gemini-x" }), "google gemini-x");
+});
+
+Deno.test("friday says what to set when it has no model or no key", () => {
+  assert.match(fridayProblem(plainSettings(), {})!, /ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY/);
+  assert.match(
+    fridayProblem(plainSettings({}, { OPENAI_API_KEY: "o" }), { model: "claude-x" })!,
+    /Set ANTHROPIC_API_KEY/,
+  );
+  assert.match(fridayProblem(plainSettings(), { model: "antropic:x" })!, /Unknown model provider "antropic"/);
+  assert.equal(fridayProblem(plainSettings(), { env: { GEMINI_API_KEY: "g" } }), null);
+});
+
+Deno.test("a base URL works with or without its version, and one provider never gets another's key", () => {
+  const at = (url: string) =>
+    chooseModel(plainSettings({}, { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: "a" }), {}).baseUrl;
+  assert.deepEqual([at("http://proxy/api/"), at("http://proxy/api/v1")], [
+    "http://proxy/api/v1",
+    "http://proxy/api/v1",
+  ]);
+  const llm = { model: "glm:x", providers: { glm: { baseUrl: "http://proxy", api: "anthropic" } } };
+  assert.equal(chooseModel(plainSettings({ llm }, { ANTHROPIC_API_KEY: "a" }), {}).apiKey, undefined);
+});
+
+for (const { name, llm, model, path } of PROVIDERS) {
+  Deno.test(`${name} gives text, usage, tool calls and checked objects`, async () => {
+    const usage = {
+      prompt_tokens: 7,
+      input_tokens: 7,
+      promptTokenCount: 7,
+      completion_tokens: 3,
+      output_tokens: 3,
+      candidatesTokenCount: 3,
+    };
+    await using provider = await scriptedProvider([
+      calls(["add", { a: 1 }]),
+      { content: "It is 2.", usage },
+      { content: '{"n": 2}' },
+      { content: '{"n": "two"}' },
+    ]);
+    const tools = [{
+      name: "add",
+      description: "Adds one",
+      input_schema: { type: "object", properties: { a: { type: "number" } } },
+    }];
+    const { message } = JSON.parse(JSON.stringify(await ask(llm(provider.url), { tools })));
+    assert.deepEqual([message.calls[0].name, message.calls[0].input], ["add", { a: 1 }]);
+    const result = { role: "tool", id: message.calls[0].id, name: "add", content: "2" };
+    const answer = await ask(llm(provider.url), { tools, messages: [...messages, message, result] });
+    assert.deepEqual([answer.text, answer.model, answer.finish_reason], ["It is 2.", model, "stop"]);
+    assert.deepEqual(answer.usage, { input_tokens: 7, output_tokens: 3 });
+    assert.deepEqual(provider.requests[1].messages.map(({ role }) => role), ["user", "assistant", "tool"]);
+    assert.match(provider.paths()[0], path);
+
+    const schema = { type: "object", properties: { n: { type: "number" } }, required: ["n"] };
+    assert.deepEqual((await ask(llm(provider.url), { schema })).object, { n: 2 });
+    await assert.rejects(ask(llm(provider.url), { schema }), /doesn't match the schema/);
+  });
+
+  Deno.test(`${name}'s failures get their reason, and only passing ones are retried`, async () => {
+    const cases = [
+      [401, "Bad key dummy-key-0123456789", "auth", 1],
+      [429, "Slow down", "rate_limited", 3],
+      [429, "insufficient_quota", "rate_limited", 1],
+      [400, "prompt is too long: 9 tokens", "too_long", 1],
+      [503, "Overloaded", "other", 3],
+    ] as const;
+    for (const [status, message, reason, tries] of cases) {
+      await using server = localServer(() => failing(status, { message, type: "error", code: status, status: "X" }));
+      const error = await ask(llm(server.url, { retries: 2 })).catch((error) => error);
+      assert.deepEqual([error.name, error.reason, server.requests.length], ["LlmError", reason, tries], error.message);
+      assert.doesNotMatch(error.message, /dummy-key/);
+    }
+  });
+}
+
+Deno.test("a reasoning signature goes back to the model that gave it, and to no other", async () => {
+  const content = [{ type: "thinking", thinking: "Hm.", signature: "sig-1" }, { type: "text", text: "Hi" }];
+  const body = { type: "message", content, stop_reason: "end_turn", usage: { input_tokens: 1, output_tokens: 1 } };
+  await using server = localServer(() => Response.json(body));
+  const { message, reasoning } = await ask(anthropic.llm(server.url));
+  await ask(anthropic.llm(server.url), { messages: [...messages, message, ...messages] });
+  await ask(anthropic.llm(server.url), { messages: [...messages, message, ...messages], model: "claude-other" });
+  assert.deepEqual([reasoning, ...server.requests.map(({ body }) => body.includes("sig-1"))], [
+    "Hm.",
+    false,
+    true,
+    false,
+  ]);
+});
+
+Deno.test("neither an agent's options nor a redirect can send the key elsewhere", async () => {
+  await using other = localServer(() => new Response("no"));
+  await using server = localServer(() => new Response(null, { status: 307, headers: { location: other.url } }));
+  for (const key of ["baseURL", "api_base", "apiKey", "headers", "mcpServers"]) {
+    const provider_options = { ollama: { [key]: other.url } };
+    await assert.rejects(ask(ollama.llm(server.url), { provider_options }), /only from llm\.providers/);
+  }
+  await assert.rejects(ask(google.llm(server.url), { model: "google:../../files" }), /not the name of a model/);
+  const replay = { model: anthropic.model, parts: [{ type: "file", data: other.url, mediaType: "text/plain" }] };
+  await assert.rejects(
+    ask(anthropic.llm(server.url), { messages: [{ role: "assistant", content: "", replay }] }),
+    /not valid/,
+  );
+  assert.equal(server.requests.length, 0);
+  await assert.rejects(ask(anthropic.llm(server.url), { baseURL: other.url }), /HTTP 307/);
+  assert.deepEqual([server.requests.length, other.requests.length], [1, 0]);
+});
