@@ -8,6 +8,9 @@ type Entry = (args: string[]) => Promise<number>;
 const ENTRIES: Record<string, () => Promise<Entry>> = {
   "__agent": async () => (await import("../agents/code/child.ts")).agentChild,
   "__supervise": async () => (await import("../runs/supervise.ts")).supervise,
+  "--mcp": async () => (await import("./serve.ts")).mcpCommand,
+  "serve": async () => (await import("./http_server.ts")).serveCommand,
+  "dashboard": async () => (await import("./dashboard.ts")).dashboardCommand,
   // entries
 };
 

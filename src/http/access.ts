@@ -1,0 +1,73 @@
+import { type Context, Hono, type MiddlewareHandler } from "hono";
+import { createHash } from "node:crypto";
+import * as z from "zod";
+import { HttpRefusal } from "./errors.ts";
+import { limitBody } from "./guards.ts";
+import { readJson } from "./request.ts";
+import { randomToken } from "./token.ts";
+
+const LINK_SECONDS = 300;
+/** Of links, and of signed-in browsers. The oldest gives way. */
+const MOST = 1_000;
+const SignIn = z.object({ code: z.string() });
+
+export interface Access {
+  /** Admits holders of the token. */
+  programs: MiddlewareHandler;
+  /** Admits them, and signed-in browsers. */
+  programsAndBrowsers: MiddlewareHandler;
+  /** `POST /link` and `POST /session`. */
+  routes: Hono;
+}
+
+/** Secrets are compared by digest, so the time that a comparison takes tells nothing about them. */
+const digest = (secret: string): string => createHash("sha256").update(secret).digest("hex");
+
+const bearerOf = (c: Context): string => digest(/^Bearer +(.+)$/i.exec(c.req.header("Authorization") ?? "")?.[1] ?? "");
+
+function trim(held: Set<string> | Map<string, unknown>): void {
+  for (const oldest of held.keys()) if (held.size > MOST) held.delete(oldest);
+}
+
+/**
+ * A browser never sees `token`: it trades a one-time code for a token of its own, and sends that as a header. A cookie
+ * would also go to every other port of this host, where an agent may listen. Its token dies with this process, so it
+ * is of no use to whoever takes the port next.
+ */
+export function createAccess(token: string, tokenFile: string): Access {
+  const programDigest = digest(token);
+  const links = new Map<string, { expires: number; folder: string | null }>();
+  const browsers = new Set<string>();
+
+  const admit = (knows: (bearer: string) => boolean): MiddlewareHandler => (c, next) => {
+    if (knows(bearerOf(c))) return next();
+    const remedy = `Send "Authorization: Bearer" with the contents of ${tokenFile}, or run: friday-dev dashboard`;
+    throw new HttpRefusal(401, "denied", `The token is missing or wrong. ${remedy}`);
+  };
+  const programs = admit((bearer) => bearer === programDigest);
+
+  const routes = new Hono()
+    .post("/link", programs, (c) => {
+      const code = randomToken();
+      links.set(digest(code), { expires: Date.now() + LINK_SECONDS * 1000, folder: c.req.query("cwd") ?? null });
+      trim(links);
+      return c.json({ url: `${new URL(c.req.url).origin}/#signin=${code}`, expires_in: LINK_SECONDS });
+    })
+    .post("/session", limitBody(1024), async (c) => {
+      const code = digest(SignIn.safeParse(await readJson(c)).data?.code ?? "");
+      const link = links.get(code);
+      links.delete(code);
+      if (!link || link.expires < Date.now()) {
+        throw new HttpRefusal(
+          401,
+          "denied",
+          "This link is used or out of date. For a new one, run: friday-dev dashboard",
+        );
+      }
+      const browserToken = randomToken();
+      trim(browsers.add(digest(browserToken)));
+      return c.json({ token: browserToken, folder: link.folder });
+    });
+
+  return { programs, programsAndBrowsers: admit((bearer) => bearer === programDigest || browsers.has(bearer)), routes };
+}

@@ -1,0 +1,91 @@
+import { join } from "node:path";
+import { FridayError, messageOf } from "../model/errors.ts";
+import { VERSION } from "../model/version.ts";
+import type { App } from "../runs/app.ts";
+import { recoverRuns } from "../runs/recover.ts";
+import { lockFile } from "../system/lock.ts";
+import { type Address, findServer, lastPort, portOf, publishAddress } from "./address.ts";
+import { LOOPBACK_NAMES } from "./guards.ts";
+import { createRoutes } from "./routes.ts";
+import { ensureToken } from "./token.ts";
+
+const DEFAULT_PORT = 4747;
+/** How long open requests may take once the server is told to stop. */
+const GRACE_MS = 1_500;
+const RECOVER_MS = 3_000;
+
+export interface ServerOptions {
+  /** Without it: the last port, else the default, else any that is free. */
+  port?: number;
+  host?: string;
+  allowedHosts: string[];
+}
+
+export interface Server extends AsyncDisposable {
+  address: Address;
+}
+
+/** Notices dead supervisors, so that the queue and plans move on while nobody is reading. */
+function keepRunsGoing(app: App): Disposable {
+  const timer = setInterval(() => {
+    recoverRuns(app).catch((error: unknown) => app.log.debug(`Cannot look after runs now: ${messageOf(error)}`));
+  }, RECOVER_MS);
+  return { [Symbol.dispose]: () => clearInterval(timer) };
+}
+
+function listen(handler: Deno.ServeHandler, hostname: string, ports: number[]): Deno.HttpServer<Deno.NetAddr> {
+  let failure: unknown;
+  for (const port of ports) {
+    try {
+      return Deno.serve({ hostname, port, onListen() {} }, handler);
+    } catch (error) {
+      failure = error;
+    }
+  }
+  const remedy = "Choose another --port or --host, or leave them out.";
+  throw new FridayError("unavailable", `Cannot listen on ${hostname}:${ports[0]}: ${messageOf(failure)}. ${remedy}`);
+}
+
+/** `host` as it stands in a URL. An address that means "every interface" is reached on loopback. */
+function reachedAt(host: string): string {
+  if (host === "0.0.0.0") return "127.0.0.1";
+  return host === "::" ? "[::1]" : host.includes(":") ? `[${host}]` : host.toLowerCase();
+}
+
+/**
+ * Starts a server. The first one for a home folder is the shared one, which the `dashboard` command and editors find.
+ * Gives that one's address instead if it runs and `options` ask for no other port.
+ */
+export async function startServer(app: App, options: ServerOptions): Promise<Server | { running: Address }> {
+  const { home } = app;
+  const { port, host = "127.0.0.1", allowedHosts } = options;
+  using _turn = await lockFile(join(home.locks, "server"));
+  const running = findServer(home);
+  if (running && (port === undefined || port === portOf(running.url))) return { running };
+
+  app.settings(); // A broken config is better met now than at the first call.
+  const token = ensureToken(home);
+  app.masker.add([token]);
+  const stopping = new AbortController();
+  const hostNames = [...LOOPBACK_NAMES, reachedAt(host), ...allowedHosts];
+  const routes = createRoutes(app, { token, hostNames, stopping: stopping.signal });
+
+  const cwd = Deno.cwd();
+  await using parts = new AsyncDisposableStack();
+  const http = listen(
+    (request, info) => routes.fetch(request, { info, cwd }),
+    host,
+    port === undefined ? [lastPort(home) ?? DEFAULT_PORT, 0] : [port],
+  );
+  parts.defer(async () => {
+    stopping.abort();
+    await Promise.race([http.shutdown(), new Promise((resolve) => setTimeout(resolve, GRACE_MS))]);
+  });
+  const url = `http://${reachedAt(host)}:${http.addr.port}`;
+  if (!running) {
+    publishAddress(home, url);
+    parts.use(keepRunsGoing(app));
+  }
+  const started = parts.move();
+  return { address: { url, pid: Deno.pid, version: VERSION }, [Symbol.asyncDispose]: () => started.disposeAsync() };
+}

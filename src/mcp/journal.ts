@@ -1,0 +1,28 @@
+// @ts-types="@modelcontextprotocol/sdk/types"
+import { type LoggingLevel, LoggingLevelSchema } from "@modelcontextprotocol/sdk/types.js";
+import { messageOf } from "../model/errors.ts";
+import { LIMITS } from "../model/limits.ts";
+import { clip } from "../model/text.ts";
+import type { App } from "../runs/app.ts";
+
+const SEVERITY: readonly LoggingLevel[] = LoggingLevelSchema.options;
+
+/** One session's diagnostics. They go to stderr, and to a client that has asked for them with `logging/setLevel`. */
+export class Journal {
+  clientLevel: LoggingLevel | null = null;
+
+  constructor(readonly app: App, readonly send: (level: LoggingLevel, text: string) => void) {}
+
+  write(level: "debug" | "info", text: string): void {
+    this.app.log[level](`mcp ${text}`);
+    if (this.clientLevel === null || SEVERITY.indexOf(level) < SEVERITY.indexOf(this.clientLevel)) return;
+    this.send(level, this.app.masker.text(text));
+  }
+
+  /** Records why a request failed, and gives the words for the client. */
+  explain(error: unknown): string {
+    const text = clip(this.app.masker.text(messageOf(error)), LIMITS.event);
+    this.write("info", `refused: ${text}`);
+    return text;
+  }
+}

@@ -1,0 +1,221 @@
+import assert from "node:assert/strict";
+import { request as httpRequest } from "node:http";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { bearer, clientWithRoots, connectTo, initialize, request, shellAgent, updatesOf } from "../support/mcp.ts";
+import { type Answer, createWorld, until } from "../support/world.ts";
+
+/** `fetch` would not send a Host of our choosing. */
+function statusOf(method: string, url: string, headers: Record<string, string>): Promise<number | undefined> {
+  return new Promise((resolve, reject) => {
+    httpRequest(url, { method, headers, agent: false }, (response) => {
+      resolve(response.statusCode);
+      response.destroy();
+    }).on("error", reject).end();
+  });
+}
+
+async function post(url: string, token: string, body?: BodyInit, headers = {}): Promise<Answer> {
+  const response = await fetch(url, { method: "POST", headers: { ...bearer(token), ...headers }, body });
+  return { status: response.status, ...await response.json() };
+}
+
+Deno.test("every route refuses a foreign Host or Origin, and those with data refuse a missing token", async () => {
+  await using world = await createWorld();
+  const { url, token, api } = await world.serve();
+  assert.equal(Deno.statSync(join(world.home, "token")).mode! & 0o777, 0o600);
+  const guarded = [
+    "POST /api/list_tasks",
+    "POST /api/unknown",
+    "GET /api/events",
+    "POST /mcp",
+    "GET /mcp",
+    "DELETE /mcp",
+    "GET /sse",
+    "POST /sse",
+    "POST /auth/link",
+    "POST /auth/session",
+  ];
+  for (const route of [...guarded, "GET /", "POST /hooks/deploy", "OPTIONS /api/list_tasks"]) {
+    const [method = "", path] = route.split(" ");
+    const foreign = [{ Host: "other.example" }, { Origin: "http://other.example" }, { Origin: "http://127.0.0.1:1" }, {
+      Origin: "null",
+    }];
+    for (const headers of foreign) {
+      assert.equal(await statusOf(method, url + path, { ...bearer(token), ...headers } as Answer), 403, route);
+    }
+    if (!guarded.includes(route)) continue;
+    for (const headers of [{}, bearer("wrong"), { Cookie: `token=${token}` }]) {
+      assert.equal(await statusOf(method, `${url}${path}?token=${token}`, headers), 401, route);
+    }
+  }
+  const forwarded = { ...bearer(token), Host: "localhost:9000", Origin: "http://localhost:9000" };
+  assert.equal(await statusOf("POST", `${url}/api/list_tasks`, forwarded), 200);
+  const page = await fetch(url);
+  await page.body?.cancel();
+  assert.match(page.headers.get("content-security-policy")!, /default-src 'none'; script-src 'self';/);
+  assert.ok(!JSON.stringify(await api("create_task", { title: `The token is ${token}` })).includes(token));
+});
+
+Deno.test("the API answers whole, and refuses with a code and a message", async () => {
+  await using world = await createWorld();
+  const { url, token, api } = await world.serve({ cwd: "/" });
+  const send = (path: string, body?: BodyInit) => post(`${url}/api/${path}`, token, body);
+  const description = "<b>é</b>".repeat(100_000);
+  const created = await send(
+    `create_task?cwd=${encodeURIComponent(world.repo)}`,
+    `\uFEFF${JSON.stringify({ title: "Big", description })}`,
+  );
+  assert.equal(created.project, "app");
+  assert.equal((await api("get_task", { task_id: created.id })).description, description);
+  assert.equal((await send("list_tasks")).total, 1);
+
+  const tooLarge = new Blob([new Uint8Array(17 << 20)]);
+  const refusals: [Answer, number, string, RegExp][] = [
+    [await send("get_task", '{"task_id": 9}'), 404, "not_found", /9/],
+    [await send("create_task", '{"title": ""}'), 400, "invalid", /title/],
+    [await send("create_task", "{"), 400, "invalid", /not JSON/],
+    [await send("list_task"), 404, "not_found", /list_tasks/],
+    [await send("list_tasks?cwd=here"), 400, "invalid", /absolute/],
+    [await send("trust"), 403, "denied", /friday-dev trust/],
+    [await send("create_task", tooLarge), 413, "invalid", /over the limit/],
+    [await post(`${url}/mcp`, token, tooLarge.stream()), 413, "invalid", /over the limit/],
+  ];
+  for (const [{ status, error }, ...expected] of refusals) {
+    assert.deepEqual([status, error.code], expected.slice(0, 2));
+    assert.match(error.message, expected[2]);
+  }
+});
+
+Deno.test("the event stream names tasks that another process changes, and ends with the server", async () => {
+  await using world = await createWorld();
+  const { url, token, process } = await world.serve();
+  const response = await fetch(`${url}/api/events`, { headers: bearer(token) });
+  let text = "";
+  const reading = response.body!.pipeThrough(new TextDecoderStream()).pipeTo(
+    new WritableStream({ write: (part) => void (text += part) }),
+  );
+  await until(() => text.includes("event: ready"));
+  await (await world.connect()).call("create_task", { title: "From elsewhere" });
+  await until(() => text.includes('event: change\ndata: [{"task_id":1,"project":"app"}]'));
+  process.kill("SIGTERM");
+  await reading;
+  assert.equal((await process.status).code, 0);
+});
+
+Deno.test("a sign-in link works once, and gives a token that opens only the API", async () => {
+  await using world = await createWorld();
+  const [browser, opened] = [join(world.root, "browser"), join(world.root, "opened")];
+  Deno.writeTextFileSync(opened, "");
+  Deno.writeTextFileSync(browser, `#!/bin/sh\necho "$1" >> ${opened}\n`, { mode: 0o755 });
+  const env = { BROWSER: browser, HTTP_PROXY: "http://127.0.0.1:1" };
+  const { url, token } = await world.serve();
+  const link = await world.json(["dashboard"], { env });
+  assert.ok(link.url.startsWith(`${url}/#signin=`) && !link.url.includes(token));
+
+  const signIn = () => post(`${url}/auth/session`, "", JSON.stringify({ code: link.url.split("=")[1] }));
+  const session = await signIn();
+  assert.equal(session.folder, world.repo);
+  assert.equal((await signIn()).status, 401);
+  assert.equal((await post(`${url}/api/list_tasks`, session.token)).total, 0);
+  for (const path of ["/mcp", "/auth/link"]) assert.equal((await post(url + path, session.token)).status, 401);
+
+  const { stdout } = await world.cli(["dashboard"], { env });
+  assert.equal(await until(() => Deno.readTextFileSync(opened)), stdout);
+});
+
+Deno.test("editors that start the server at once share one, and a stale port file misleads nobody", async () => {
+  await using world = await createWorld();
+  const [first, ...rest] = await Promise.all([1, 2, 3].map(() => world.json(["serve", "--detach"])));
+  assert.deepEqual(rest, [first, first]);
+  assert.deepEqual(await world.json(["serve"]), first);
+  assert.match((await world.cli(["serve", "--allow-host", "box.example"])).stderr, /already running.*--stop/);
+
+  Deno.kill(first.pid, "SIGKILL");
+  let visits = 0;
+  const listen = () =>
+    Deno.serve(
+      { hostname: "127.0.0.1", port: Number(new URL(first.url).port), onListen() {} },
+      () => new Response(`${++visits}`),
+    );
+  await using _squatter = await until(() => Promise.try(listen).catch(() => null));
+  assert.ok(!(await world.json(["dashboard"])).url.startsWith(`${first.url}/`));
+  assert.equal(visits, 0);
+
+  assert.deepEqual(await world.json(["serve", "--stop"]), { stopped: true });
+  const taken = await world.cli(["serve", "--detach", "--port", new URL(first.url).port]);
+  assert.equal(taken.code, 1);
+  assert.match(taken.stderr, /Cannot listen.*--port/);
+  Deno.writeTextFileSync(join(world.home, "server.json"), "{ half");
+  const { url } = await world.json(["serve", "--detach", "--allow-host", "Box.example"]);
+  const token = Deno.readTextFileSync(first.token_file);
+  assert.equal(await statusOf("POST", `${url}/api/list_tasks`, { ...bearer(token), Host: "box.example" }), 200);
+});
+
+Deno.test("clients carry on when the server is killed and started again, with their roots, subscriptions and runs", async () => {
+  await using world = await createWorld({ config: { agents: { slow: shellAgent("sleep 600") } } });
+  const other = join(world.root, "other");
+  await world.git("clone", "--quiet", world.repo, other);
+  const { url, token, process, api } = await world.serve();
+  await using http = await connectTo(`${url}/mcp`, token, clientWithRoots([pathToFileURL(other).href]));
+  await using sse = await connectTo(`${url}/sse`, token, clientWithRoots([pathToFileURL(other).href]));
+  await api("create_task", { title: "Watched" });
+  const updates = updatesOf(sse.client);
+  await sse.client.subscribeResource({ uri: "task://1" });
+  process.kill("SIGKILL");
+  await process.status;
+
+  updates.length = 0;
+  assert.equal((await world.json(["serve", "--detach"])).url, url);
+  await until(() => updates.includes("task://1"));
+  for (const { call } of [http, sse]) assert.equal((await call("create_task", { title: "After" })).project, "other");
+  const run = await http.call("run_agent", { task_id: 1, agent: "slow" });
+  await until(async () => (await sse.call("get_run", { run_id: run.id })).status === "running");
+  await world.json(["serve", "--stop"]);
+  await world.json(["serve", "--detach"]);
+  assert.equal((await http.call("get_run", { run_id: run.id })).status, "running");
+});
+
+Deno.test("an idle session that was let go comes back, and one that was ended does not", async () => {
+  await using world = await createWorld();
+  const { url, token } = await world.serve();
+  const send = async (method: string, session: string | null, message?: object) => {
+    const headers = {
+      ...bearer(token),
+      "Accept": "application/json, text/event-stream",
+      "Content-Type": "application/json",
+      ...session && { "Mcp-Session-Id": session },
+    };
+    const response = await fetch(`${url}/mcp`, { method, headers, body: message && JSON.stringify(message) });
+    return { status: response.status, text: await response.text(), session: response.headers.get("Mcp-Session-Id") };
+  };
+  const { session } = await send("POST", null, initialize());
+  await send("POST", session, { jsonrpc: "2.0", method: "notifications/initialized" });
+  for (let others = 0; others < 40; others++) await send("POST", null, initialize());
+  assert.match((await send("POST", session, request(1, "tools/list"))).text, /create_task/);
+  assert.equal((await send("DELETE", session)).status, 200);
+  for (const id of [session, "../../token"]) assert.equal((await send("POST", id, request(2, "ping"))).status, 404);
+});
+
+Deno.test("mcp.transport chooses what --mcp serves, and mcp.enabled leaves the API on", async () => {
+  await using world = await createWorld({ config: { mcp: { transport: "sse" } } });
+  const child = world.spawn(["--mcp", "--port", "0"], { stdin: "null", stderr: "null" });
+  const lines = child.stdout.pipeThrough(new TextDecoderStream()).getReader();
+  const url = (await lines.read()).value!.trim();
+  await lines.cancel();
+  const token = Deno.readTextFileSync(join(world.home, "token"));
+  await using sse = await connectTo(url, token);
+  assert.equal((await sse.call("list_tasks")).total, 0);
+  assert.equal((await world.json(["--mcp", "--transport", "http"])).url, url.replace("/sse", "/mcp"));
+  assert.match(
+    (await world.cli(["--mcp", "--transport=stdio"], { stdin: JSON.stringify(initialize()) })).stdout,
+    /serverInfo/,
+  );
+
+  world.writeConfig({ mcp: { enabled: false } });
+  await assert.rejects(connectTo(url.replace("/sse", "/mcp"), token), /mcp\.enabled/);
+  assert.equal((await post(url.replace("/sse", "/api/list_tasks"), token)).total, 0);
+  for (const args of [["--mcp", "--transport", "ws"], ["--mcp", "--port", "1"], ["serve", "--port", "70000"]]) {
+    assert.equal((await world.cli(args)).code, 2);
+  }
+});
