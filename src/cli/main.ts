@@ -6,6 +6,7 @@ type Entry = (args: string[]) => Promise<number>;
 
 /** Commands that are not operations. Each loads only its own code. */
 const ENTRIES: Record<string, () => Promise<Entry>> = {
+  "exec": async () => (await import("./code_agents.ts")).execCommand,
   "__agent": async () => (await import("../agents/code/child.ts")).agentChild,
   "__supervise": async () => (await import("../runs/supervise.ts")).supervise,
   "--mcp": async () => (await import("./serve.ts")).mcpCommand,

@@ -9,7 +9,7 @@ import { spawnTree } from "../../system/process.ts";
 import { checkDeclaration, type Declaration } from "./declaration.ts";
 import { agentProcess, silentExit } from "./process.ts";
 import { answer, LOADING_SERVICES } from "./services.ts";
-import { likelyId, placeOf } from "./sources.ts";
+import { placeOf } from "./sources.ts";
 import { Wire } from "./wire.ts";
 
 const LOAD_SECONDS = 10;
@@ -23,8 +23,7 @@ export class LoadTimeout extends FridayError {
 }
 
 async function ask(file: string, confinement: Confinement): Promise<unknown> {
-  const profile = confinement.settings.config.agents[likelyId(file)] ?? {};
-  const { access, selfConfined, ...line } = await agentProcess(file, confinement, { profile });
+  const { access, selfConfined, ...line } = await agentProcess(file, confinement);
   await using tree = spawnTree(await confine(line, confinement, access, { selfConfined }));
   const { promise, resolve, reject } = Promise.withResolvers<unknown>();
   const wire = new Wire(tree.write, realPath(file) ?? file);

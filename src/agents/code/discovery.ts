@@ -2,14 +2,16 @@ import { createHash } from "node:crypto";
 import { join } from "node:path";
 import * as z from "zod";
 import type { Settings } from "../../config/settings.ts";
+import { PROJECT_FOLDER } from "../../config/trust.ts";
 import { messageOf } from "../../model/errors.ts";
 import { clip } from "../../model/text.ts";
 import { VERSION } from "../../model/version.ts";
 import { ifPossible } from "../../sandbox/paths.ts";
 import { replaceFile } from "../../system/files.ts";
+import { VENDORS } from "../vendors/mod.ts";
 import { type Declaration, DeclarationSchema } from "./declaration.ts";
 import { describe, LoadTimeout } from "./describe.ts";
-import { candidatesIn, fingerprint, FRIDAY, placeOf } from "./sources.ts";
+import { candidatesIn, fingerprint, FRIDAY, likelyId, placeOf } from "./sources.ts";
 
 /** A file in an `agents` folder that is an agent, or was meant as one. */
 export interface Discovered {
@@ -18,8 +20,13 @@ export interface Discovered {
   problem: string | null;
 }
 
+interface Candidate {
+  file: string;
+  folder: string;
+}
+
 const LOADS_AT_ONCE = 4;
-/** A time-out may come from a busy machine, but asking again each time would hold up every other agent. */
+/** A time-out may come from a busy machine, but asking each time would hold up every agent that is `wanted`. */
 const RETRY_TIMEOUT_MS = 10 * 60_000;
 
 const Remembered = z.object({
@@ -29,13 +36,14 @@ const Remembered = z.object({
   until: z.number().optional(),
 });
 
-/** Loads `file` only if it changed. Failures are tried again, since the remedy may lie outside the file. */
-async function examine(settings: Settings, file: string, folder: string): Promise<Discovered> {
+/** Loads `file` only if it changed. A failure is tried again, since the remedy may lie outside the file. */
+async function examine(settings: Settings, { file, folder }: Candidate, wanted?: string): Promise<Discovered> {
   const name = createHash("sha256").update(file).digest("hex").slice(0, 32);
   const note = join(settings.home.cache, "declarations", `${name}.json`);
   const key = `${VERSION} ${fingerprint(file, folder)}`;
   const known = ifPossible(() => Remembered.parse(JSON.parse(Deno.readTextFileSync(note))));
-  if (known?.key === key && Date.now() < (known.until ?? Infinity)) return { ...known, file };
+  const stale = known?.until !== undefined && (Date.now() > known.until || likelyId(file) === wanted);
+  if (known?.key === key && !stale) return { ...known, file };
   try {
     const found = { declaration: await describe(settings, file), problem: null };
     replaceFile(note, JSON.stringify({ key, ...found }));
@@ -49,10 +57,12 @@ async function examine(settings: Settings, file: string, folder: string): Promis
   }
 }
 
-function clash({ file, declaration }: Discovered, all: Discovered[]): string | null {
+function clash({ file, declaration }: Discovered, all: Discovered[], { config }: Settings): string | null {
   if (declaration === null) return null;
   const { id } = declaration;
-  if (id === FRIDAY) return `${placeOf(file)}: The id "${id}" belongs to a built-in agent. Choose another.`;
+  if (id === FRIDAY || Object.hasOwn(VENDORS, id) || config.agents[id]?.command !== undefined) {
+    return `${placeOf(file)}: The id "${id}" belongs to a built-in or configured agent. Choose another.`;
+  }
   const twins = all.filter((other) => other.file !== file && other.declaration?.id === id);
   if (twins.length === 0) return null;
   const places = twins.map((twin) => placeOf(twin.file)).join(" and ");
@@ -60,23 +70,23 @@ function clash({ file, declaration }: Discovered, all: Discovered[]): string | n
 }
 
 /** The project's `agents` folder, if there is a project. */
-export function projectAgents({ repository, home }: Settings): string | null {
-  const folder = repository === null ? null : join(repository, ".friday-dev", "agents");
+function projectAgents({ repository, home }: Settings): string | null {
+  const folder = repository === null ? null : join(repository, PROJECT_FOLDER, "agents");
   return folder === home.agents ? null : folder;
 }
 
 /** The agents of the home and of the project. The files of a project that is not trusted are named, never loaded. */
-export async function discover(settings: Settings): Promise<Discovered[]> {
+export async function discover(settings: Settings, wanted?: string): Promise<Discovered[]> {
   const project = projectAgents(settings);
   const folders = [settings.home.agents, ...project !== null && settings.trusted ? [project] : []];
   const waiting = folders.flatMap((folder) => candidatesIn(folder).map((file) => ({ file, folder }))).entries();
   const examined: Discovered[] = [];
   await Promise.all(Array.from({ length: LOADS_AT_ONCE }, async () => {
-    for (const [index, { file, folder }] of waiting) examined[index] = await examine(settings, file, folder);
+    for (const [index, candidate] of waiting) examined[index] = await examine(settings, candidate, wanted);
   }));
   const untrusted = project === null || settings.trusted ? [] : candidatesIn(project);
   return [
-    ...examined.map((found) => ({ ...found, problem: found.problem ?? clash(found, examined) }))
+    ...examined.map((found) => ({ ...found, problem: found.problem ?? clash(found, examined, settings) }))
       .filter(({ declaration, problem }) => declaration !== null || problem !== null),
     ...untrusted.map((file) => ({
       file,

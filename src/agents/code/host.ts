@@ -27,7 +27,7 @@ class Host {
   #declared = false;
   #openCalls = 0;
 
-  constructor(private readonly file: string, private readonly profile: Profile, private readonly turn: Turn) {}
+  constructor(private readonly file: string, private readonly profile: Profile | null, private readonly turn: Turn) {}
 
   async receive(line: string, wire: Wire): Promise<void> {
     const { report } = this.turn;
@@ -69,7 +69,7 @@ class Host {
   }
 
   async #begin(declared: unknown, wire: Wire): Promise<void> {
-    const { file, profile, turn } = this;
+    const { file, turn } = this;
     const { confinement, board, signal, report } = turn;
     if (this.#declared) throw new FridayError("invalid", `${file}: The agent declared itself twice.`);
     this.#declared = true;
@@ -77,6 +77,7 @@ class Host {
       throw new FridayError("invalid", `${file} declares no agent. Start from "friday-dev agent new".`);
     }
     const declaration = checkDeclaration(declared, file);
+    const profile = this.profile ?? confinement.settings.config.agents[declaration.id] ?? {};
     const env = declaredVariables(declaration, { ...confinement.settings.env, ...profile.env });
     const servers = declaredServers(declaration, env);
     report.secrets([env, ...servers.flatMap((server) => [server.env, server.headers])].flatMap(findSecrets));
@@ -92,7 +93,7 @@ class Host {
     const { provider, model } = declaration.llm;
     this.#services = runningServices(turn, await this.#toolbox, {
       provider,
-      model: turn.model ?? model,
+      model: turn.model ?? profile.model ?? model,
       env: profile.env,
     });
 
@@ -127,12 +128,15 @@ class Host {
   }
 }
 
-/** Describes the process that runs the agent in `file` for one turn, and answers it. */
-export async function launchCodeAgent(file: string, profile: Profile, turn: Turn): Promise<Launch> {
+/**
+ * Describes the process that runs the agent in `file` for one turn, and answers it. Without a
+ * `profile`, the one with the agent's id applies.
+ */
+export async function launchCodeAgent(file: string, profile: Profile | null, turn: Turn): Promise<Launch> {
   const host = new Host(file, profile, turn);
   let wire: Wire;
   return {
-    ...await agentProcess(file, turn.confinement, { profile, writable: [turn.stateDir] }),
+    ...await agentProcess(file, turn.confinement, { env: profile?.env, writable: [turn.stateDir] }),
     start: (input) => wire = new Wire((text) => input.write(text), file === FRIDAY ? null : realPath(file) ?? file),
     stdout: (line) => void host.receive(line, wire),
     exited: (end) => failed(silentExit(file, end)),

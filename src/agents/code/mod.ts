@@ -15,7 +15,7 @@ async function readiness(
 ): Promise<string | null> {
   if (problem !== null) return problem;
   if (file === FRIDAY) return (await import("../friday/problem.ts")).fridayProblem(settings, profile);
-  if (isPython(file)) (await import("./python.ts")).locatePython(settings, profile);
+  if (isPython(file)) (await import("./python.ts")).locatePython(settings, file);
   return declaration && missingVariables(declaration, { ...settings.env, ...profile.env });
 }
 
@@ -33,9 +33,16 @@ function adapterFor(found: Discovered, description: string): Adapter {
   });
 }
 
-/** The adapter for the agent in `file`, which the person named. Its declaration is read as it runs. */
-export function codeAgentAt(file: string): Adapter {
-  return adapterFor({ file, declaration: null, problem: null }, file);
+/** The agent in `file`, which the person named. Its id, and so its profile, is known only once it has loaded. */
+export function codeAgentAt(file: string): Agent {
+  return {
+    name: likelyId(file),
+    kind: "code",
+    description: file,
+    profile: {},
+    problem: () => Promise.resolve(null),
+    launch: async (turn) => (await import("./host.ts")).launchCodeAgent(file, null, turn),
+  };
 }
 
 /** The adapter for the code agent `id`. A file of that name that cannot be loaded gives one that says why. */
@@ -44,7 +51,7 @@ export async function findCodeAgent(settings: Settings, id: string): Promise<Ada
     const description = "The built-in coding agent, on any model that you have a key for";
     return adapterFor({ file: FRIDAY, declaration: null, problem: null }, description);
   }
-  const all = await (await import("./discovery.ts")).discover(settings);
+  const all = await (await import("./discovery.ts")).discover(settings, id);
   const found = all.find(({ declaration }) => declaration?.id === id) ??
     all.find(({ file, declaration }) => declaration === null && likelyId(file) === id);
   return found ? adapterFor(found, found.declaration?.description ?? found.file) : null;

@@ -1,4 +1,3 @@
-import type { Profile } from "../../config/sections/agents.ts";
 import { sandboxProblem } from "../../sandbox/confine.ts";
 import type { Confinement } from "../../sandbox/confinement.ts";
 import { isWithin, realPath } from "../../sandbox/paths.ts";
@@ -14,21 +13,19 @@ export type AgentProcess = Pick<Launch, "command" | "args" | "access" | "selfCon
 export async function agentProcess(
   file: string,
   confinement: Confinement,
-  { profile, writable = [] }: { profile: Profile; writable?: string[] },
+  { env = {}, writable = [] }: { env?: Record<string, string>; writable?: string[] } = {},
 ): Promise<AgentProcess> {
   const { settings } = confinement;
   const secret = (folder: string): boolean =>
     [userHome(settings.env), settings.home.root].some((home) => isWithin(realPath(home) ?? home, folder));
   // A secret in the profile may be a model's key. The agent gets one only by declaring it.
-  const plain = Object.entries(profile.env ?? {}).filter(([name, value]) =>
-    findSecrets({ [name]: value }).length === 0
-  );
+  const plain = Object.entries(env).filter(([name, value]) => findSecrets({ [name]: value }).length === 0);
   const access = {
     readable: file === FRIDAY ? [] : sourcePaths(file, secret),
     writable,
     env: Object.fromEntries(plain),
   };
-  if (isPython(file)) return (await import("./python.ts")).pythonProcess(settings, { profile, access });
+  if (isPython(file)) return (await import("./python.ts")).pythonProcess(settings, { file, access });
   const sandboxed = await sandboxProblem(settings) === null;
   return { ...typescriptProcess(confinement, { access, sandboxed }), selfConfined: true };
 }

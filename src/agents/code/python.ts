@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
-import { join } from "node:path";
-import type { Profile } from "../../config/sections/agents.ts";
+import { dirname, join } from "node:path";
 import type { Settings } from "../../config/settings.ts";
+import { FridayError } from "../../model/errors.ts";
 import type { Access } from "../../sandbox/confinement.ts";
+import { realPath } from "../../sandbox/paths.ts";
 import { PYTHON_FILES } from "../../sdk/python_files.static.ts";
 import { exists, replaceFile } from "../../system/files.ts";
 import type { CommandLine } from "../../system/self.ts";
@@ -26,19 +27,28 @@ sys.path[:] = [sys.argv.pop()] + [path for path in sys.path if path]
 from friday_agent_sdk._serve import serve
 serve()`;
 
-/** The profile's `command`, else the user's Python. Throws, saying where it looked. */
-export function locatePython(settings: Settings, profile: Profile): string {
-  return locateProgram(profile.command ?? (Deno.build.os === "windows" ? "python" : "python3"), settings.env);
+/** The Python of a `.venv` beside `file`, else the user's. */
+export function locatePython({ env }: Settings, file: string): string {
+  const windows = Deno.build.os === "windows";
+  const own = join(dirname(realPath(file) ?? file), ".venv", windows ? "Scripts/python.exe" : "bin/python3");
+  try {
+    return locateProgram(exists(own) ? own : windows ? "python" : "python3", env);
+  } catch (cause) {
+    const remedy = exists(own)
+      ? `${own} does not work. Make the .venv again`
+      : "Install it, so that python3 is on PATH";
+    throw new FridayError("unavailable", `${file} needs Python 3.10 or newer. ${remedy}.`, { cause });
+  }
 }
 
 /** The process for a Python agent. It imports nothing from its working folder, and leaves no `__pycache__`. */
 export function pythonProcess(
   settings: Settings,
-  { profile, access }: { profile: Profile; access: Access },
+  { file, access }: { file: string; access: Access },
 ): CommandLine & { access: Access } {
   const sdk = installSdk(settings);
   return {
-    command: locatePython(settings, profile),
+    command: locatePython(settings, file),
     args: ["-B", "-u", "-X", "utf8", "-c", START, sdk],
     access: { ...access, readable: [...access.readable ?? [], sdk] },
   };

@@ -20,8 +20,8 @@ export default operation({
     const { scaffold } = await import("../../agents/code/scaffold.ts");
     const { listAgents } = await import("../../agents/registry.ts");
     const repository = in_project ? await (await import("../../git/repository.ts")).findRepository(cwd) : null;
-    const { agents } = await listAgents(app.settings(repository));
-    if (agents.some(({ name }) => name === id)) {
+    const { names } = await listAgents(app.settings(repository));
+    if (names.includes(id)) {
       throw new FridayError("conflict", `There is already an agent named ${id}. Choose another name.`);
     }
     const file = scaffold(repository === null ? app.home.agents : join(repository, PROJECT_FOLDER, "agents"), {

@@ -1,0 +1,127 @@
+import { dirname, join } from "node:path";
+import type { Agent, Verdict } from "../agents/agent.ts";
+import { codeAgentAt } from "../agents/code/mod.ts";
+import { entryFiles } from "../agents/code/sources.ts";
+import { loadSettings } from "../config/load.ts";
+import type { Settings } from "../config/settings.ts";
+import { type Autonomy, AUTONOMY_LEVELS } from "../model/autonomy.ts";
+import { FridayError, messageOf } from "../model/errors.ts";
+import type { RunEvent } from "../model/event.ts";
+import { LIMITS } from "../model/limits.ts";
+import { clip } from "../model/text.ts";
+import { overspend } from "../model/usage.ts";
+import { openConfinement } from "../runner/confinement.ts";
+import { runTurn } from "../runner/turn.ts";
+import { grantAutonomy } from "../runs/admit.ts";
+import { ifPossible } from "../sandbox/paths.ts";
+import { exists } from "../system/files.ts";
+import { expandPath, openHome } from "../system/home.ts";
+import { readInput } from "../system/input.ts";
+import { Masker } from "../system/secrets.ts";
+import { parseArguments, UsageError } from "./arguments.ts";
+import { confirmer } from "./confirm.ts";
+import { tell, write } from "./output.ts";
+
+interface Request {
+  name: string;
+  prompt: string;
+  autonomy: Autonomy | undefined;
+}
+
+async function readRequest(args: string[]): Promise<Request> {
+  const flags = { autonomy: { type: "string" }, json: { type: "boolean" } } as const;
+  const { values, positionals: [name, prompt] } = parseArguments(args, flags, 2);
+  if (name === undefined) throw new UsageError("AGENT is missing. Give a code agent's id, or its file.");
+  const autonomy = AUTONOMY_LEVELS.find((level) => level === values.autonomy);
+  if (values.autonomy !== undefined && autonomy === undefined) {
+    throw new UsageError(`--autonomy must be one of ${AUTONOMY_LEVELS.join(", ")}, not "${values.autonomy}".`);
+  }
+  const piped = (): Promise<string> | string => Deno.stdin.isTerminal() ? "" : readInput("-", LIMITS.requestBytes);
+  return { name, autonomy, prompt: prompt ?? await piped() };
+}
+
+/** The repository around `folder`, if any. An ordinary checkout needs no call to git. */
+async function repositoryAround(folder: string): Promise<{ repository: string; gitDir: string } | null> {
+  const gitDir = join(folder, ".git");
+  if (!exists(gitDir)) return folder === dirname(folder) ? null : await repositoryAround(dirname(folder));
+  if (Deno.lstatSync(gitDir).isDirectory) return { repository: folder, gitDir };
+  const { findRepository, sharedGitDir } = await import("../git/repository.ts");
+  const repository = await findRepository(folder);
+  return { repository, gitDir: await sharedGitDir(repository) };
+}
+
+async function chooseAgent(name: string, settings: Settings): Promise<Agent> {
+  if (/[/\\]|^\.$|\.(m?[tj]s|py)$/i.test(name)) {
+    const [file, other] = entryFiles(expandPath(name, settings.env));
+    if (other !== undefined) throw new FridayError("invalid", `${name} holds two agents. Name ${file} or ${other}.`);
+    if (file !== undefined) return codeAgentAt(file);
+    const remedy = "Name a .ts or .py file, or a folder that holds agent.ts or agent.py.";
+    throw new FridayError("not_found", `There is no agent at ${name}. ${remedy}`);
+  }
+  const agent = await (await import("../agents/registry.ts")).resolveAgent(settings, name);
+  if (agent.kind !== "code" && agent.kind !== "friday") {
+    throw new FridayError(
+      "invalid",
+      `${name} is not a code agent. Give it a task: friday-dev run TASK --agent ${name}`,
+    );
+  }
+  const problem = await agent.problem();
+  if (problem !== null) throw new FridayError("unavailable", problem);
+  return agent;
+}
+
+function show({ type, name, text, is_error, duration_ms }: RunEvent): void {
+  if (type === "tool_call") tell(`> ${name} ${clip(text, 200)}`, "cyan");
+  else if (type !== "tool_result") {
+    tell(name === undefined ? text : `${name}: ${text}`, type === "status" ? "dim" : undefined);
+  } else tell(`< ${name} (${duration_ms} ms) ${clip(text, 200)}`, is_error ? "red" : "dim");
+}
+
+/** Aborts, with words for the person, on an interrupt or when the run's time is up. */
+function watch({ config: { timeouts: { runMinutes } } }: Settings): AbortController {
+  const stop = new AbortController();
+  const late = `The agent ran for over ${runMinutes} minutes. Raise timeouts.runMinutes to allow more.`;
+  setTimeout(() => stop.abort(late), runMinutes * 60_000);
+  const signals: Deno.Signal[] = Deno.build.os === "windows" ? ["SIGINT"] : ["SIGINT", "SIGTERM", "SIGHUP"];
+  for (const signal of signals) Deno.addSignalListener(signal, () => stop.abort("The agent was stopped."));
+  return stop;
+}
+
+/** Gives the agent's data, as JSON. */
+async function execute({ name, prompt, autonomy: wanted }: Request, masker: Masker): Promise<string> {
+  const env = Deno.env.toObject();
+  const worktree = Deno.realPathSync(".");
+  const { repository = null, gitDir = null } = await repositoryAround(worktree) ?? {};
+  const settings = loadSettings(openHome(env), env, repository);
+  masker.add(settings.secrets);
+  const agent = await chooseAgent(name, settings);
+  const confirm = confirmer(env, { autonomy: wanted });
+  const autonomy = await grantAutonomy(settings, { agents: [name], autonomy: wanted, subject: worktree, confirm });
+  const stop = watch(settings);
+  using confinement = openConfinement({ settings, autonomy, worktree, gitDir });
+  const verdict: Verdict | null = await runTurn(agent, {
+    ...{ runId: null, taskId: null, parts: null, session: null, board: null },
+    ...{ prompt, confinement, masker, model: agent.profile.model ?? null, signal: stop.signal },
+    // A reader that has gone must not keep the run from ending in order.
+    onEvent: (event) => ifPossible(() => show(event)),
+    onUsage(usage) {
+      const excess = overspend(usage, settings.config.budget.run);
+      if (excess !== null) stop.abort(`The agent was stopped: ${excess}. Raise budget.run to allow more.`);
+    },
+  });
+  if (!verdict?.ok) throw new FridayError("unavailable", verdict?.error ?? stop.signal.reason);
+  const isJson = agent.kind === "code" && ifPossible((): unknown => JSON.parse(verdict.result)) !== undefined;
+  return isJson ? verdict.result : JSON.stringify(verdict.result);
+}
+
+/** `friday-dev exec`: runs a code agent on the current folder, with no task, worktree or record. */
+export async function execCommand(args: string[]): Promise<number> {
+  const request = await readRequest(args);
+  const masker = new Masker();
+  const outcome = await execute(request, masker).then(
+    (data) => ({ status: 0, json: `{"ok":true,"data":${data}}` }),
+    (error) => ({ status: 1, json: JSON.stringify({ ok: false, error: masker.text(messageOf(error)) }) }),
+  );
+  write(`${outcome.json}\n`);
+  return outcome.status;
+}

@@ -1,0 +1,121 @@
+import assert from "node:assert/strict";
+import { dirname, join } from "node:path";
+import { ROOT, run } from "../../scripts/shell.ts";
+import examples from "../fixtures/parse_cases.json" with { type: "json" };
+import { addAgents, exec, execData, pythonAgent, writeFiles } from "../support/code_agents.ts";
+import { PYTHON, toolPath } from "../support/tools.ts";
+import { type Answer, createWorld, type World } from "../support/world.ts";
+
+const FIXTURES = join(ROOT, "tests/fixtures/python_agents");
+
+/** Puts an `npx` on PATH that starts a small stand-in for the GitHub and Postgres servers, which need accounts. */
+function withNpx(world: World): Record<string, string> {
+  const bin = join(world.root, "tools/bin");
+  writeFiles(bin, { npx: Deno.readTextFileSync(join(FIXTURES, "npx")) });
+  return { PATH: `${bin}:${world.env.PATH}`, GITHUB_TOKEN: "from-the-environment" };
+}
+
+async function parseAll(world: World, requests: [schema: string, prompt: string][]): Promise<Answer[]> {
+  return await execData(world, [join(FIXTURES, "parser.py")], { stdin: JSON.stringify(requests) });
+}
+
+Deno.test("Python gets every parser case right", async () => {
+  await using world = await createWorld();
+  const answers = await parseAll(world, examples.cases.map(({ schema, prompt }) => [schema, prompt]));
+  for (const [index, { name, value, error_mentions = [] }] of examples.cases.entries()) {
+    assert.deepEqual(answers[index].value, value, name);
+    for (const word of error_mentions) assert.match(answers[index].error, new RegExp(word), name);
+  }
+});
+
+Deno.test("dataclasses may nest, recur, and hold lists, unions, enums and long integers", async () => {
+  await using world = await createWorld();
+  const [rich, wrong, strict, plain] = await parseAll(world, [
+    [
+      "rich",
+      `{"id": 12345678901234567891, "weight": 2, "level": "high", "owner": null, "pair": [1, "a"], // note
+      "steps": [{"query": "q", "extra": 1}, {"repository": "r", "branch": "b"}], "parent": {"id": 1, "tags": ["x"]},}`,
+    ],
+    ["rich", '{"id": 1.5, "level": "top", "parent": {"owner": {}}}'],
+    ["strict", '{"required_field": "value"}'],
+    ["none", '{"id": 12345678901234567891, "ratio": 1.0}'],
+  ]);
+  assert.match(
+    rich.repr,
+    /^Rich\(id=12345678901234567891, weight=2\.0, level=<Level\.HIGH: 'high'>, owner=None, pair=\(1, 'a'\)/,
+  );
+  assert.match(
+    rich.repr,
+    /steps=\[Search\(query='q', limit=10\), Config\(repository='r'.*parent=Rich\(id=1, .*tags=\{'x'\}/,
+  );
+  assert.match(
+    wrong.error,
+    /missing \{'parent\.id', 'parent\.owner\.repository', 'parent\.owner\.branch'\}; id: .*whole number; level: /,
+  );
+  assert.equal(strict.error, "JSON parsed but doesn't match StrictConfig: missing {'another_required'}");
+  assert.equal(plain.repr, "{'id': 12345678901234567891, 'ratio': 1.0}");
+});
+
+Deno.test("an agent that ends with run() dispatches operations, and reports a ValueError", async () => {
+  await using world = await createWorld();
+  const tracker = join(FIXTURES, "tracker.py");
+  const prompt =
+    'Task: File it\n\n```json\n{"operation": "issue-create", "project_key": "APP", "summary": "Slow"}\n```';
+  assert.deepEqual(await execData(world, [tracker, prompt]), {
+    created: { operation: "issue-create", project_key: "APP", summary: "Slow", description: null, issue_type: "Bug" },
+  });
+  assert.deepEqual(await execData(world, [tracker, '{"operation": "issue-search", "jql": "a"}']), { limit: 50 });
+  assert.match(
+    (await exec(world, [tracker, '{"operation": "issue-view"}'])).error,
+    /^Invalid: .*missing \{'issue_key'\}/,
+  );
+});
+
+Deno.test("an agent tells and converts the time through the real uvx mcp-server-time", async () => {
+  await using world = await createWorld();
+  const env = { PATH: `${dirname(await toolPath("uvx"))}:${world.env.PATH}` };
+  const { tools, tokyo, converted, failure } = await execData(world, [join(FIXTURES, "time.py"), ""], { env });
+  assert.deepEqual(tools.get_current_time, ["timezone"]);
+  assert.match(tokyo.datetime, /\+09:00$/);
+  assert.match(converted.target.datetime, /T(09|10):30:00-0[45]:00$/);
+  assert.match(failure, /Nowhere/);
+
+  const meeting = '{"operation": "meeting", "time": "09:00", "zones": ["Asia/Tokyo"]}';
+  const times = await execData(world, [join(ROOT, "examples/world_clock.py"), meeting], { env });
+  assert.match(times["Asia/Tokyo"], /T18:00:00\+09:00$/);
+});
+
+Deno.test("one server's tools have bare names and can be chained; with several, the names carry the server's", async () => {
+  await using world = await createWorld();
+  const env = withNpx(world);
+  assert.deepEqual(await execData(world, [join(FIXTURES, "one_server.py"), "label:bug"], { env }), {
+    issues: [{ number: 1, query: "label:bug" }, { number: 2, query: "label:bug" }],
+    details: [1, 2],
+    token: "from-the-environment".length,
+  });
+  assert.deepEqual(await execData(world, [join(FIXTURES, "two_servers.py"), ""], { env }), {
+    github: ["github__search_issues", "github__get_issue"],
+    postgres: ["postgres__query"],
+    answer: { text: "postgresql://..." },
+  });
+});
+
+Deno.test("a handler may be async, and call tools from several threads", async () => {
+  await using world = await createWorld();
+  const body = `calls = [asyncio.to_thread(ctx.tools.call, "bash", {"command": f"echo {n}"}) for n in range(4)]
+return ok([answer["stdout"] for answer in await asyncio.gather(*calls)])`;
+  addAgents(world, {
+    "asyncio.py": pythonAgent("many", body, { top: "; import asyncio" }).replace("def ", "async def "),
+  });
+  assert.deepEqual(await execData(world, ["many", ""]), ["0\n", "1\n", "2\n", "3\n"]);
+});
+
+Deno.test("an agent uses the packages of a .venv beside it", async () => {
+  await using world = await createWorld();
+  addAgents(world, { "own/agent.py": pythonAgent("own", "return ok(extra.NAME)", { top: "; import extra" }) });
+  const venv = join(world.home, "agents/own/.venv");
+  await run(PYTHON, ["-m", "venv", "--without-pip", venv]);
+  const site = await run(join(venv, "bin/python3"), ["-c", "import site; print(site.getsitepackages()[0], end='')"]);
+  writeFiles(site, { "extra.py": 'NAME = "installed"' });
+  assert.equal(await execData(world, ["own", ""]), "installed");
+});
