@@ -1,3 +1,4 @@
+import { findCommand } from "./commands.ts";
 import { fieldsOf } from "./fields.ts";
 import { EVERY_COMMAND } from "./help.ts";
 import { readArguments } from "./input.ts";
@@ -50,8 +51,7 @@ async function candidates(before: string[], word: string): Promise<string[]> {
   const next = names.flatMap((name) =>
     before.every((typed, at) => typed === name[at]) ? name[before.length] ?? [] : []
   );
-  const command = [2, 1].map((length) => before.slice(0, length).join(" "))
-    .flatMap((words) => EVERY_COMMAND.filter(({ command }) => command.words === words))[0];
+  const { command, rest = [] } = findCommand(EVERY_COMMAND, before) ?? {};
   if (!command) {
     return [...next, "--help", ...(before.length === 0 ? ["--version"] : [])].filter((name) =>
       word || !name.startsWith("-")
@@ -61,7 +61,7 @@ async function candidates(before: string[], word: string): Promise<string[]> {
   const { positionals, flags } = fieldsOf(command);
   const valued = flags.find(({ flag, kind }) => kind !== "boolean" && before.at(-1) === `--${flag}`);
   if (!valued && word.startsWith("-")) return [...flags.map(({ flag }) => `--${flag}`), "--help"];
-  const field = valued ?? positionals[before.length - command.command.words.split(" ").length];
+  const field = valued ?? positionals[rest.length];
   if (!field || !["agent", "agents", "project"].includes(field.name)) return [...next, ...field?.choices ?? []];
 
   const { openApp } = await import("../runs/app.ts");

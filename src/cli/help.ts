@@ -1,6 +1,6 @@
 import { didYouMean, nearest } from "../model/suggest.ts";
 import { UsageError } from "./arguments.ts";
-import { COMMANDS } from "./commands.ts";
+import { COMMANDS, findCommand } from "./commands.ts";
 import { type Command, type Field, fieldsOf, placeholder } from "./fields.ts";
 import { columns, wrap } from "./layout.ts";
 import { paint } from "./output.ts";
@@ -9,8 +9,8 @@ import { STANDALONE } from "./standalone.ts";
 /** Help lists commands under these headings, by their first word and in this order. The rest come last. */
 const SECTIONS: Record<string, string[]> = {
   "Tasks and projects": ["task", "project"],
-  "Running agents": ["run", "runs", "stop", "logs", "plan", "race", "agent", "exec"],
-  "Reviewing": ["diff", "merge", "discard", "prune"],
+  "Running agents": ["run", "status", "logs", "stop", "runs", "plan", "race", "usage", "agent", "exec"],
+  "Reviewing": ["diff", "merge", "review", "prune"],
   "Serving": ["--mcp", "serve", "dashboard", "trigger", "worker", "workers"],
 };
 
@@ -84,7 +84,8 @@ function commandHelp(command: Command): string {
 
 /** Help for the command, or the group of commands, that `args` begin with. */
 export function help(args: string[]): string {
-  const [first, second] = args.filter((arg) => arg === "--mcp" || !arg.startsWith("-"));
+  const words = args.filter((arg) => arg === "--mcp" || !arg.startsWith("-"));
+  const [first] = words;
   if (first === undefined) {
     return "friday-dev hands tasks to coding agents and gives you back checked, mergeable work.\n\n" +
       sections().map(([heading, commands]) => block(heading, listing(commands))).join("") +
@@ -94,11 +95,10 @@ export function help(args: string[]): string {
       ) +
       "Add --help to a command for its options and examples, or --json for its answer as JSON.\n";
   }
-  const named = (words: string): Command | undefined => EVERY_COMMAND.find(({ command }) => command.words === words);
-  const command = named(`${first} ${second}`) ?? named(first);
-  if (command) return commandHelp(command).slice(0, -1);
+  const found = findCommand(EVERY_COMMAND, words);
+  if (found) return commandHelp(found.command).slice(0, -1);
   const group = EVERY_COMMAND.filter((command) => firstWord(command) === first);
-  if (group.length === 0) throw unknownCommand(args);
+  if (group.length === 0) throw unknownCommand(words);
   return block(`friday-dev ${first}`, listing(group)).slice(0, -1);
 }
 

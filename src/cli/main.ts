@@ -12,7 +12,8 @@ const ENTRIES: Record<string, () => Promise<Entry>> = {
   "--mcp": async () => (await import("./serve.ts")).mcpCommand,
   "serve": async () => (await import("./http_server.ts")).serveCommand,
   "dashboard": async () => (await import("./dashboard.ts")).dashboardCommand,
-  // entries
+  "completion": async () => (await import("./completion.ts")).completionCommand,
+  "__complete": async () => (await import("./completion.ts")).completeCommand,
 };
 
 /** Carries out a command line and gives the exit status: 0 done, 1 refused or failed, 2 wrong usage. */
@@ -29,12 +30,24 @@ export async function main(args: string[]): Promise<number> {
 
 async function dispatch(args: string[]): Promise<number> {
   const [first = "", ...rest] = args;
-  if (first === "--version") {
+  if (["--version", "-V", "-v", "version"].includes(first)) {
     write(`friday-dev ${VERSION}\n`);
     return 0;
   }
-  const entry = Object.hasOwn(ENTRIES, first) ? ENTRIES[first] : undefined;
-  if (entry) return await (await entry())(rest);
-  tell(`Unknown command "${first}".`);
-  return 2;
+  if (wantsHelp(args)) {
+    write((await import("./help.ts")).help(first === "help" ? rest : args));
+    return 0;
+  }
+  // `--transport http --mcp` means the same as the other way round.
+  const [name, others] = first.startsWith("-") && args.includes("--mcp")
+    ? ["--mcp", args.filter((arg) => arg !== "--mcp")]
+    : [first, rest];
+  const entry = Object.hasOwn(ENTRIES, name) ? ENTRIES[name] : undefined;
+  return entry ? await (await entry())(others) : await (await import("./operate.ts")).operationCommand(args);
+}
+
+function wantsHelp(args: string[]): boolean {
+  const [first = "help"] = args;
+  const flags = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
+  return first === "help" || (!first.startsWith("__") && (flags.includes("--help") || flags.includes("-h")));
 }

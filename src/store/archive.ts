@@ -50,7 +50,8 @@ export const RunRecord = z.object({
   branch,
   worktree: z.string(),
   base_branch: branch.nullable(),
-  base_commit: commit,
+  /** Empty for a plan's run that never started. */
+  base_commit: commit.or(z.literal("")),
   commit: commit.nullable(),
   merged_commit: commit.nullable(),
   changed_files: z.int(),

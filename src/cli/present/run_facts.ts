@@ -17,22 +17,25 @@ export function spending({ input_tokens, output_tokens, cost_usd }: Usage): stri
     .filter(Boolean).join(", ");
 }
 
-export function duration(seconds: number | null): string {
-  if (seconds === null) return "";
-  return seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m${Math.floor(seconds % 60)}s`;
+function duration({ started_at, ended_at }: Run | RunSummary): string {
+  if (started_at === null) return "";
+  const seconds = Math.round(((ended_at ? Date.parse(ended_at) : Date.now()) - Date.parse(started_at)) / 1000);
+  return seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m${seconds % 60}s`;
 }
 
 /** Runs side by side, to compare. */
-export function runTable(runs: RunSummary[]): string {
+export function runTable(runs: (Run | RunSummary)[]): string {
+  const mixed = runs.some(({ task_id }) => task_id !== runs[0]?.task_id);
   return table(
-    ["RUN", "AGENT", "STATUS", "CHECK", "CHANGES", "TIME", "USED", "RESULT"],
+    ["RUN", "TASK", "AGENT", "STATUS", "CHECK", "CHANGES", "TIME", "USED", "RESULT"],
     runs.map((run) => [
       run.id,
+      mixed ? run.task_id : "",
       run.agent,
       runState(run),
       run.check && state(run.check.passed ? "passed" : "failed"),
       changes(run),
-      duration(run.duration_seconds),
+      duration(run),
       spending(run.usage),
       run.error ?? run.result ?? run.waiting_for,
     ]),

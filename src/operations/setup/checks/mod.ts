@@ -1,7 +1,6 @@
-import { listAgents } from "../../../agents/registry.ts";
 import type { Settings } from "../../../config/settings.ts";
 import { findRepository, resolveBase } from "../../../git/repository.ts";
-import { messageOf } from "../../../model/errors.ts";
+import { describeAgents } from "../../../runs/readiness.ts";
 import { sandboxProblem } from "../../../sandbox/confine.ts";
 import { exists } from "../../../system/files.ts";
 import type { Context } from "../../operation.ts";
@@ -42,13 +41,17 @@ function checkSandbox(settings: Settings): Promise<Check> {
 
 /** Nobody has every agent, so one that is not ready is no failure. */
 async function checkAgents(settings: Settings): Promise<Check[]> {
-  try {
-    return (await listAgents(settings)).map(({ name, problem }) => ({
+  const { agents, problems } = await describeAgents(settings);
+  return [
+    ...agents.map(({ name, problem }): Check => ({
       name: `agent ${name}`,
       status: problem ? "warn" : "ok",
       detail: problem ?? "ready",
-    }));
-  } catch (error) {
-    return [{ name: "agents", status: "fail", detail: messageOf(error) }];
-  }
+    })),
+    ...problems.map(({ file, problem }): Check => ({
+      name: "code agent",
+      status: "fail",
+      detail: `${file}: ${problem}`,
+    })),
+  ];
 }

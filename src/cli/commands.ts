@@ -1,0 +1,56 @@
+import * as z from "zod";
+import { CATALOG } from "../operations/catalog.ts";
+import type { Operation } from "../operations/operation.ts";
+import type { Command } from "./fields.ts";
+
+export interface OperationCommand extends Command {
+  operation: Operation;
+}
+
+const flag = (description: string): z.ZodType => z.boolean().optional().describe(description);
+
+/** Operations whose work goes on after they answer, or that read such work. */
+const WAITING = ["run_agent", "race_agents", "run_plan", "get_run", "get_plan"];
+
+/** A command's answer comes whole, but for these. */
+const PAGED = ["list_tasks", "get_logs", "get_diff"];
+
+/** The operation's input, with the flags that only the command line has. */
+function commandInput({ name, input }: Operation): z.ZodObject {
+  const { cursor, ...fields } = input.shape;
+  return z.object({
+    ...fields,
+    ...cursor && PAGED.includes(name) && { cursor },
+    ...WAITING.includes(name) &&
+      { wait: flag("Show progress until the end, and fail if the work does. Ctrl-C leaves it going") },
+    ...name === "get_logs" && { follow: flag("Go on until the run ends. With --json, print an event on each line") },
+    json: flag("Print the answer as JSON"),
+  });
+}
+
+/** The operations that have a place on the command line. */
+export const COMMANDS: OperationCommand[] = CATALOG.flatMap((operation) => {
+  const { title, description, command } = operation;
+  if (!command) return [];
+  return {
+    operation,
+    title,
+    description,
+    command,
+    get input(): z.ZodObject {
+      return commandInput(operation);
+    },
+  };
+});
+
+/** The command that `args` begin with, by its longest name, and the words after that. */
+export function findCommand<Known extends Command>(
+  commands: Known[],
+  args: string[],
+): { command: Known; rest: string[] } | undefined {
+  for (const length of [2, 1]) {
+    const words = args.slice(0, length).join(" ");
+    const command = commands.find(({ command }) => command.words === words);
+    if (command) return { command, rest: args.slice(length) };
+  }
+}

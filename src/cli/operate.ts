@@ -1,0 +1,41 @@
+import { invoke } from "../operations/invoke.ts";
+import type { Context } from "../operations/operation.ts";
+import { openApp } from "../runs/app.ts";
+import { UsageError } from "./arguments.ts";
+import { COMMANDS, findCommand } from "./commands.ts";
+import { confirmer } from "./confirm.ts";
+import { readArguments } from "./input.ts";
+import { write } from "./output.ts";
+import { present } from "./present/mod.ts";
+import { json } from "./present/view.ts";
+
+/** Carries out a command that is an operation of the catalog. */
+export async function operationCommand(args: string[]): Promise<number> {
+  // `--json task list` is as natural as `task list --json`.
+  const leading = args[0] === "--json" ? ["--json"] : [];
+  const words = args.slice(leading.length);
+  const found = findCommand(COMMANDS, words);
+  if (!found) throw (await import("./help.ts")).unknownCommand(words);
+  const { command, rest } = found;
+  const { json: asJson, wait, follow, ...input } = await readArguments(command, [...leading, ...rest]).catch(
+    (error) => {
+      if (!(error instanceof UsageError)) throw error;
+      throw new UsageError(`${error.message}\nSee: friday-dev ${command.command.words} --help`);
+    },
+  );
+
+  const env = Deno.env.toObject();
+  const context: Context = { app: openApp(env), cwd: Deno.cwd(), confirm: confirmer(env, input) };
+  const { operation } = command;
+  const { name } = operation;
+  if (name === "get_logs" && (follow || !asJson)) {
+    return await (await import("./logs.ts")).printLog(input, { context, follow: !!follow, asJson: !!asJson });
+  }
+  if (name === "get_diff" && !asJson) return await (await import("./diff.ts")).printDiff(input, context);
+
+  let answer = await invoke(operation, input, context);
+  let failed = "ok" in answer && answer.ok === false;
+  if (wait) ({ answer, failed } = await (await import("./wait.ts")).waitFor(answer, context));
+  write(`${asJson ? json(answer) : await present(name, answer)}\n`);
+  return failed ? 1 : 0;
+}

@@ -1,0 +1,26 @@
+import { count, paragraphs, table } from "../layout.ts";
+import type { Answer } from "../call.ts";
+import type { Views } from "./view.ts";
+
+function size(bytes: number): string {
+  return bytes < 2 ** 20 ? `${Math.ceil(bytes / 1024)} KB` : `${(bytes / 2 ** 20).toFixed(1)} MB`;
+}
+
+function worktrees(heading: string, entries: Answer<"prune">["kept"]): string | false {
+  const rows = entries.map((
+    { task_id, branch, bytes, saved_as, reason },
+  ) => [task_id, size(bytes), branch, saved_as, reason]);
+  return rows.length > 0 && `${heading}\n${table(["TASK", "SIZE", "BRANCH", "SAVED AS", "WHY"], rows)}`;
+}
+
+export const REVIEW_VIEWS: Views = {
+  prune: ({ dry_run, freed_bytes, removed, kept }) =>
+    paragraphs(
+      worktrees(
+        `${dry_run ? "Would remove" : "Removed"} ${count(removed.length, "worktree")}, ${size(freed_bytes)}:`,
+        removed,
+      ) ||
+        "Nothing to remove.",
+      worktrees("Kept:", kept),
+    ),
+};

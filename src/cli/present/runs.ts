@@ -1,0 +1,106 @@
+import { isActive, type Run } from "../../model/run.ts";
+import type { PlanView } from "../../runs/plans/view.ts";
+import { facts, paragraphs, state, table } from "../layout.ts";
+import { paint } from "../output.ts";
+import { changes, runState, runTable, spending } from "./run_facts.ts";
+import { hint, localTime, type Views, warnings } from "./view.ts";
+
+function nextSteps(run: Run): string {
+  const target = run.race_id === null ? `${run.task_id}` : `${run.task_id} --run ${run.id}`;
+  if (isActive(run)) return hint(`Watch: friday-dev logs ${target} --follow\nStop:  friday-dev stop ${target}`);
+  if (run.merged_commit !== null) return "";
+  const again = `Go on:  friday-dev run ${target} --agent ${run.agent} --message "…"`;
+  if (run.status !== "succeeded") return hint(`Log:    friday-dev logs ${target}\n${again}`);
+  return run.changed_files > 0
+    ? hint(`Review: friday-dev diff ${target}\nMerge:  friday-dev merge ${target}\n${again}`)
+    : "";
+}
+
+function runView(run: Run & { notices?: string[] }): string {
+  const { check } = run;
+  return paragraphs(
+    `${paint(`Run ${run.id}: ${run.agent} on task ${run.task_id}`, "bold")}\n` + facts({
+      status: runState(run),
+      "waiting for": run.waiting_for,
+      autonomy: run.autonomy,
+      model: run.model,
+      worker: run.worker,
+      branch: run.branch,
+      worktree: run.worktree,
+      changes: changes(run) || (isActive(run) ? "" : "none"),
+      check: check && state(`${check.passed ? "passed" : "failed"}: ${check.command}`),
+      used: spending(run.usage),
+    }),
+    run.result && paint(run.result.trimEnd()),
+    run.error && paint(run.error.trimEnd(), "red"),
+    warnings(run.notices ?? []),
+    nextSteps(run),
+  );
+}
+
+function planView(plan: PlanView): string {
+  return paragraphs(
+    `${paint(`Plan ${plan.id}: ${plan.agent} into ${plan.branch}`, "bold")}\n` +
+      facts({ status: state(plan.status), used: spending(plan.usage) }),
+    table(
+      ["TASK", "STATE", "RUN", "AFTER", "TITLE"],
+      plan.steps.map((step) => [step.task_id, state(step.state), step.run_id, step.depends_on.join(","), step.title]),
+    ),
+    ...plan.steps.map((step) => step.error && paint(`Task ${step.task_id}: ${step.error}`, "red")),
+    plan.error && paint(plan.error, "red"),
+    plan.status === "running" &&
+      hint(`Watch: friday-dev plan show ${plan.id} --wait\nStop:  friday-dev stop --plan ${plan.id}`),
+  );
+}
+
+export const RUN_VIEWS: Views = {
+  run_agent: runView,
+  get_run: runView,
+  stop_agent: (answer) => "steps" in answer ? planView(answer) : runView(answer),
+  run_plan: planView,
+  get_plan: planView,
+  list_runs: ({ runs }) => runs.length > 0 ? runTable(runs) : "No runs found.",
+
+  race_agents({ runs }) {
+    const task = runs[0]?.task_id;
+    const steps = runs.some(isActive)
+      ? `Compare: friday-dev task show ${task}\nStop:    friday-dev stop ${task}`
+      : `Review: friday-dev diff ${task} --run RUN\nMerge:  friday-dev merge ${task} --run RUN`;
+    return paragraphs(runTable(runs), hint(steps));
+  },
+
+  list_plans: ({ plans }) =>
+    plans.length === 0 ? "No plans found." : table(
+      ["PLAN", "PROJECT", "STATUS", "AGENT", "STARTED", "BRANCH"],
+      plans.map((
+        plan,
+      ) => [plan.id, plan.project, state(plan.status), plan.agent, localTime(plan.created_at), plan.branch]),
+    ),
+
+  list_agents: ({ agents, problems, notices }) =>
+    paragraphs(
+      table(
+        ["AGENT", "STATE", "DESCRIPTION"],
+        agents.map(({ name, ready, description }) => [name, state(ready ? "ready" : "not ready"), description]),
+      ),
+      facts(Object.fromEntries(agents.map(({ name, problem }) => [name, problem]))),
+      warnings([...problems.map(({ file, problem }) => `${file}: ${problem}`), ...notices]),
+    ),
+
+  new_agent: ({ file, next }) => `${paint(`Wrote ${file}`)}\n${hint(`Try it: ${next}`)}`,
+
+  get_usage: ({ usage }) =>
+    usage.length === 0 ? "No runs in that time." : table(
+      ["DAY", "AGENT", "RUNS", "TOKENS IN", "TOKENS OUT", "COST"],
+      usage.map((
+        row,
+      ) => [
+        row.day,
+        row.agent,
+        row.runs,
+        row.input_tokens,
+        row.output_tokens,
+        row.cost_usd === null ? "" : `$${row.cost_usd.toFixed(2)}`,
+      ]),
+    ),
+};
