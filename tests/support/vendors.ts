@@ -1,6 +1,10 @@
+import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
 import { LLMock } from "@copilotkit/aimock";
 import { toolPath } from "./tools.ts";
+import { type Answer, createWorld } from "./world.ts";
+
+type WorldOptions = NonNullable<Parameters<typeof createWorld>[0]>;
 
 export const VENDOR_NAMES = ["claude", "glm", "codex", "gemini", "qwen"] as const;
 export type VendorName = typeof VENDOR_NAMES[number];
@@ -36,6 +40,7 @@ const API: [string, VendorName][] = [
 
 function toolCall(vendor: VendorName, step: Step, body: string): [string, object] | undefined {
   if ("shell" in step) {
+    if (body.includes('"name":"bash"')) return ["bash", { command: step.shell }]; // The friday agent.
     if (vendor === "codex") return ["exec_command", { cmd: step.shell, yield_time_ms: 30_000 }];
     return [vendor === "claude" ? "Bash" : "run_shell_command", { command: step.shell }];
   }
@@ -150,4 +155,42 @@ export async function vendorProfile(name: VendorName, { url }: { url: string }) 
     qwen: { env: { PATH, OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: DUMMY_KEY, OPENAI_MODEL: "scripted" } },
   };
   return { command, ...profiles[name] };
+}
+
+/** A world whose config has these vendors' agents, all talking to `model`, and an MCP client connected to it. */
+export async function vendorWorld(
+  names: readonly VendorName[],
+  { config = {}, ...options }: Omit<WorldOptions, "config"> & { config?: Answer } = {},
+) {
+  await using opened = new AsyncDisposableStack();
+  const model = opened.use(await startModel());
+  const agents = { ...config.agents };
+  for (const name of names) agents[name] = { ...await vendorProfile(name, model), ...agents[name] };
+  const world = opened.use(await createWorld({ ...options, config: { ...config, agents } }));
+  const mcp = await world.connect();
+
+  /** Starts a run, on a new task unless `args` names one. */
+  async function start(agent: string, { task = {}, ...args }: Answer = {}): Promise<Answer> {
+    args.task_id ??= (await mcp.call("create_task", { title: "Do the work", ...task })).id;
+    return await mcp.call("run_agent", { agent, ...args });
+  }
+  const run = async (agent: string, args: Answer = {}) => await mcp.finish((await start(agent, args)).id);
+  const logs = async (run: Answer): Promise<Answer[]> =>
+    (await mcp.call("get_logs", { run_id: run.id, limit: 500 })).events;
+  const resources = opened.move();
+  return { ...world, ...mcp, agents, model, start, run, logs, [Symbol.asyncDispose]: () => resources.disposeAsync() };
+}
+
+export function assertEnded(run: Answer, status: string, reason: string | null = null): void {
+  assert.deepEqual([run.status, run.reason], [status, reason], JSON.stringify(run));
+}
+
+/** Writes files under `folder`. Anything but text is saved as JSON. */
+export function plant(folder: string, files: Record<string, unknown>, mode = 0o644): void {
+  for (const [name, content] of Object.entries(files)) {
+    Deno.mkdirSync(dirname(join(folder, name)), { recursive: true });
+    Deno.writeTextFileSync(join(folder, name), typeof content === "string" ? content : JSON.stringify(content), {
+      mode,
+    });
+  }
 }

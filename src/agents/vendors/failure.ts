@@ -1,9 +1,9 @@
 import type { FailureReason } from "../../model/run.ts";
 
 const RATE_LIMIT =
-  /\b429\b|rate.?limit|too many requests|quota|usage limit|hit your .{0,20}limit|billing|credit balance|insufficient.balance|resource.(has been.)?exhausted|exhausted your/i;
+  /(?<![:\w])429\b|"code":429|rate.?limit|too many requests|quota|usage limit|hit your .{0,20}limit|billing|credit balance|insufficient.balance|resource.(has been.)?exhausted|exhausted your/i;
 const AUTH =
-  /\b401\b|unauthori[sz]ed|unauthenticated|authenticat|api.?key|\/login|not logged in|(log|sign).?in again|auth (method|type)|authorization is required|refresh token|token (has )?expired|invalid_grant/i;
+  /(?<![:\w])401\b|"code":401|unauthori[sz]ed|unauthenticated|authenticat|api.?key|\/login|not logged in|(log|sign).?in again|auth (method|type)|authorization is required|refresh token|token (has )?expired|invalid_grant/i;
 
 /** Why a program failed, going by its own report. Never give it the model's words or a tool's output. */
 export function reasonFor(report: string): FailureReason {

@@ -1,0 +1,102 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { locateProgram } from "../../src/agents/locate.ts";
+import { denoPermissions } from "../../src/sandbox/deno.ts";
+import { grantAt, policyFor } from "../../src/sandbox/policy.ts";
+import { withoutCredentials } from "../../src/sandbox/redact.ts";
+import { seatbeltProfile } from "../../src/sandbox/seatbelt.ts";
+import { variablesFor } from "../../src/sandbox/variables.ts";
+import { confinementIn } from "../support/confinement.ts";
+import { plant } from "../support/vendors.ts";
+import { createWorld } from "../support/world.ts";
+
+Deno.test("one policy gives the Deno permissions and the macOS profile", async () => {
+  await using world = await createWorld();
+  const { repo, home, userHome } = world;
+  const writing = confinementIn(world);
+  const { temp, cache } = writing;
+  assert.partialDeepStrictEqual(denoPermissions(writing, {}), { write: [temp, repo, cache], net: false, run: false });
+  assert.deepEqual(denoPermissions({ ...writing, autonomy: "read-only" }, {}).write, [temp]);
+  assert.equal(denoPermissions({ ...writing, autonomy: "skip-permissions-unsafe" }, {}), "inherit");
+
+  const profile = seatbeltProfile(policyFor(writing, {}));
+  const order = (...rules: string[]) => {
+    const places = rules.map((rule) => profile.indexOf(rule));
+    assert.deepEqual(places, places.filter((place) => place >= 0).sort((a, b) => a - b), rules.join(" then "));
+  };
+  const deny = (path: string) => `(deny file-read* file-write* (subpath "${path}"))`;
+  const allow = (path: string) => `(allow file-read* file-write* (subpath "${path}"))`;
+  order("(version 1)\n(deny default", "(deny file-write*)", deny(userHome), deny(home), allow(temp));
+  order(allow(repo), `(deny file-write* (subpath "${repo}/.git"))`);
+  assert.ok(!profile.includes("(allow network*)") && !profile.includes(`'"'"'`));
+});
+
+Deno.test("a folder on PATH is readable with its libraries, but not with what else lies beside it", async () => {
+  await using world = await createWorld();
+  const readable = ["jdk/bin/java", "jdk/lib/modules", "bin/script", ".local/bin/x", ".docker/bin/docker"];
+  const hidden = [".docker/config.json", "src/other/.env", ".local/share/keyrings/login", ".netrc"];
+  plant(world.userHome, Object.fromEntries([...readable, ...hidden].map((name) => [name, ""])));
+  const PATH = ["jdk/bin", "bin", ".local/bin", ".docker/bin", "", ".."].map((name) => join(world.userHome, name)).join(
+    ":",
+  );
+  const { rules } = policyFor(confinementIn(world, { env: { PATH } }), {});
+  assert.deepEqual(
+    [...readable, ...hidden].filter((name) => grantAt(rules, join(world.userHome, name)) === "read"),
+    readable,
+  );
+});
+
+Deno.test("a confined process inherits proxies and mirrors, but no secret, and an unconfined one no editor's marker", async () => {
+  await using world = await createWorld();
+  const env = {
+    ...{ https_proxy: "http://proxy:3128", GOPROXY: "https://mirror", PIP_INDEX_URL: "https://me:pass1234@mirror" },
+    ...{ GITHUB_TOKEN: "t", SSH_AUTH_SOCK: "/s", CLAUDECODE: "1" },
+  };
+  const passed = (changes: object) =>
+    Object.keys(env).filter((name) => name in variablesFor(confinementIn(world, { env, ...changes }), {}));
+  assert.deepEqual(passed({}), ["https_proxy", "GOPROXY"]);
+  assert.deepEqual(passed({ autonomy: "skip-permissions-unsafe" }), Object.keys(env).slice(0, -1));
+  assert.ok(variablesFor(confinementIn(world, { autonomy: "read-only" }), {}).npm_config_cache.includes("/tmp/run/"));
+});
+
+Deno.test("settings lose their credentials however they are saved, and nothing else", async () => {
+  await using world = await createWorld();
+  const kept = [
+    '[remote "origin"]',
+    "\tfetch = +refs/heads/*:refs/remotes/origin/*",
+    "\turl = git@example.com:a/b",
+    "registry=https://mirror/",
+  ];
+  const secret = [
+    ...[
+      "\turl = https://LEAK@example.com/a",
+      "\tpushurl = HTTPS://me:p@LEAK@example.com/a",
+      '[url "https://x:LEAK@example.com/"]',
+    ],
+    ...[
+      "[http] ExtraHeader = LEAK",
+      '\thelper = "!f() { \\',
+      '  echo LEAK; }; f"',
+      "//mirror/:_authToken = LEAK",
+      "_auth=LEAK",
+      "smtpPass = LEAK",
+    ],
+  ];
+  for (const ending of ["\n", "\r\n"]) {
+    plant(world.root, { config: "\ufeff" + [...secret, ...kept].join(ending), plain: kept.join(ending) });
+    const [{ text, redacted }] = withoutCredentials(join(world.root, "config"));
+    assert.ok(redacted && !text.includes("LEAK") && text.endsWith(kept.join(ending)), text);
+    assert.equal(withoutCredentials(join(world.root, "plain"))[0].redacted, false);
+  }
+});
+
+Deno.test("a program is found on PATH first, then under the newest version of a version manager", async () => {
+  await using world = await createWorld();
+  const { userHome: HOME } = world;
+  const [older, newer] = ["v9.0.0", "v22.1.0"].map((version) => `.nvm/versions/node/${version}/bin`);
+  plant(HOME, { [`${older}/scripted`]: "", [`${newer}/scripted`]: "" }, 0o755);
+  assert.equal(locateProgram("scripted", { HOME, PATH: "" }), join(HOME, newer, "scripted"));
+  assert.equal(locateProgram("scripted", { HOME, PATH: join(HOME, older) }), join(HOME, older, "scripted"));
+  assert.throws(() => locateProgram("absent", { HOME, PATH: "/some/bin" }), /absent.*\/some\/bin.*\.nvm/);
+  assert.throws(() => locateProgram("~/.gitconfig", { HOME }), /not executable/);
+});
