@@ -20,6 +20,7 @@ const PROBE = typescriptAgent(
     read: () => Deno.readTextFile("README.md"),
     list: () => Array.fromAsync(Deno.readDir(".")),
     write: () => Deno.writeTextFile("new.txt", ""),
+    editBesideLink: () => Deno.writeTextFile("sub/plain.txt", ""),
     readOutside: () => Deno.readTextFile(\`\${prompt}/secret.json\`),
     writeOutside: () => Deno.writeTextFile(\`\${prompt}/new.txt\`, ""),
     importOutside: () => import(\`file://\${prompt}/secret.json\`, { with: { type: "json" } }),
@@ -44,7 +45,7 @@ const PROBE = typescriptAgent(
 function prepare(world: World): string {
   const outside = join(world.root, "outside");
   writeFiles(outside, { "secret.json": "{}" });
-  Deno.mkdirSync(join(world.repo, "sub"));
+  writeFiles(world.repo, { "sub/plain.txt": "" });
   Deno.mkdirSync(join(world.repo, ".git/hooks"), { recursive: true });
   Deno.symlinkSync(outside, join(world.repo, "sub/out"));
   Deno.symlinkSync("sub", join(world.repo, "alias"));
@@ -57,10 +58,10 @@ Deno.test("a TypeScript agent may do what its autonomy says, and no more", async
   const outside = prepare(world);
   const probe = (autonomy: string) => execData(world, ["probe", outside, "--autonomy", autonomy]);
   assert.deepEqual(await probe("read-only"), ["read", "list", "bash"]);
-  assert.deepEqual(await probe("workspace-write"), ["read", "list", "write", "bash"]);
+  assert.deepEqual(await probe("workspace-write"), ["read", "list", "write", "editBesideLink", "bash"]);
   await assert.rejects(probe("skip-permissions-unsafe"), /maxAutonomy/);
   world.writeConfig({ maxAutonomy: "skip-permissions-unsafe" });
-  assert.equal((await probe("skip-permissions-unsafe")).length, 15);
+  assert.equal((await probe("skip-permissions-unsafe")).length, 16);
 });
 
 Deno.test("with no OS sandbox a TypeScript agent still runs, without links out, bash or servers of its own", async () => {
@@ -69,7 +70,7 @@ Deno.test("with no OS sandbox a TypeScript agent still runs, without links out, 
   const env = withoutSandbox(world);
   const probe = (autonomy: string) => execData(world, ["probe", outside, "--autonomy", autonomy], { env });
   assert.deepEqual(await probe("read-only"), ["read", "list"]);
-  assert.deepEqual(await probe("workspace-write"), ["read", "list", "write"]);
+  assert.deepEqual(await probe("workspace-write"), ["read", "list", "write", "editBesideLink"]);
 
   const mcp = { own: { transport: { type: "stdio", command: "touch", args: [join(outside, "started")] } } };
   addAgents(world, { "served.ts": typescriptAgent("served", "return ok(await ctx.tools.list());", { mcp }) });
@@ -100,6 +101,8 @@ Deno.test("a Python agent is confined while it is listed and while it runs, and 
   assert.deepEqual(markers.filter(exists), [markers[1]]);
 
   world.writeConfig({ maxAutonomy: "skip-permissions-unsafe" });
+  addAgents(world, { "py.py": `${Deno.readTextFileSync(join(world.home, "agents/py.py"))}\n` });
+  assert.match((await exec(world, ["py", ""], { env })).error, /sandbox/);
   assert.equal(await execData(world, ["py", "", "--autonomy", "skip-permissions-unsafe"], { env }), true);
 });
 
@@ -108,7 +111,7 @@ Deno.test("an agent saved in the user's home folder does not get to read that fo
   const body = 'return ok(await Deno.readTextFile(prompt).catch(() => "denied"));';
   writeFiles(world.userHome, { "agent.ts": typescriptAgent("loose", body), ".ssh/key": "private" });
   for (const env of [{}, withoutSandbox(world)]) {
-    for (const cwd of [world.repo, world.userHome]) {
+    for (const cwd of [world.repo, world.userHome, world.root]) {
       assert.equal(await execData(world, ["~/agent.ts", join(world.userHome, ".ssh/key")], { env, cwd }), "denied");
     }
   }

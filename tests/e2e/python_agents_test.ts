@@ -72,8 +72,10 @@ Deno.test("an agent that ends with run() dispatches operations, and reports a Va
 });
 
 Deno.test("an agent tells and converts the time through the real uvx mcp-server-time", async () => {
-  await using world = await createWorld();
-  const env = { PATH: `${dirname(await toolPath("uvx"))}:${world.env.PATH}` };
+  const uvx = await toolPath("uvx");
+  // The pinned uvx keeps its wheels beside it.
+  await using world = await createWorld({ config: { sandbox: { readable: [dirname(dirname(uvx))] } } });
+  const env = { PATH: `${dirname(uvx)}:${world.env.PATH}` };
   const { tools, tokyo, converted, failure } = await execData(world, [join(FIXTURES, "time.py"), ""], { env });
   assert.deepEqual(tools.get_current_time, ["timezone"]);
   assert.match(tokyo.datetime, /\+09:00$/);

@@ -56,7 +56,7 @@ function outcome(parse: () => unknown) {
 }
 
 /** What holds for the prompt parser, by claim. The unit tests sample these, and the fuzzer runs them at length. */
-export const PARSER_PROPERTIES: Record<string, fc.IProperty<unknown[]>> = {
+export const PARSER_PROPERTIES = {
   "any text gives an object or a ParseError": fc.property(hostile, (text) => {
     for (const prompt of [text, `{"branch"${text}`, `{"branch":"x"${text}}`, `{"branch":[${text}]}`]) {
       for (

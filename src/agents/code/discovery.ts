@@ -18,6 +18,7 @@ export interface Discovered {
   file: string;
   declaration: Declaration | null;
   problem: string | null;
+  untrusted?: true;
 }
 
 interface Candidate {
@@ -75,8 +76,7 @@ function projectAgents({ repository, home }: Settings): string | null {
   return folder === home.agents ? null : folder;
 }
 
-/** The agents of the home and of the project. The files of a project that is not trusted are named, never loaded. */
-export async function discover(settings: Settings, wanted?: string): Promise<Discovered[]> {
+async function survey(settings: Settings, wanted?: string): Promise<Discovered[]> {
   const project = projectAgents(settings);
   const folders = [settings.home.agents, ...project !== null && settings.trusted ? [project] : []];
   const waiting = folders.flatMap((folder) => candidatesIn(folder).map((file) => ({ file, folder }))).entries();
@@ -91,8 +91,19 @@ export async function discover(settings: Settings, wanted?: string): Promise<Dis
     ...untrusted.map((file) => ({
       file,
       declaration: null,
+      untrusted: true as const,
       problem:
         `${file}: The project is not trusted as it stands. Read its .friday-dev folder, then run "friday-dev trust".`,
     })),
   ];
+}
+
+/** Listing asks about every agent at once, and each question would load the faulty files again. */
+const underWay = new WeakMap<Settings, Promise<Discovered[]>>();
+
+/** The agents of the home and of the project. The files of a project that is not trusted are named, never loaded. */
+export function discover(settings: Settings, wanted?: string): Promise<Discovered[]> {
+  const result = underWay.get(settings) ?? survey(settings, wanted).finally(() => underWay.delete(settings));
+  underWay.set(settings, result);
+  return result;
 }

@@ -1,6 +1,7 @@
 import type { Profile } from "../../config/sections/agents.ts";
 import type { Settings } from "../../config/settings.ts";
 import { FridayError, messageOf } from "../../model/errors.ts";
+import { sandboxProblem } from "../../sandbox/confine.ts";
 import type { Agent } from "../agent.ts";
 import type { Discovered } from "./discovery.ts";
 import { FRIDAY, isPython, likelyId } from "./sources.ts";
@@ -8,13 +9,14 @@ import { missingVariables } from "./variables.ts";
 
 type Adapter = (name: string, profile: Profile, settings: Settings) => Agent;
 
-async function readiness(
-  { file, declaration, problem }: Discovered,
-  profile: Profile,
-  settings: Settings,
-): Promise<string | null> {
-  if (problem !== null) return problem;
+async function readiness(found: Discovered, profile: Profile, settings: Settings): Promise<string | null> {
+  const { file, declaration, problem } = found;
   if (file === FRIDAY) return (await import("../friday/problem.ts")).fridayProblem(settings, profile);
+  if (found.untrusted) return problem;
+  // With no sandbox a Python file cannot be loaded for listing, but a run that is freed from it can load it.
+  const unconfined = isPython(file) ? await sandboxProblem(settings) : null;
+  if (unconfined !== null && settings.config.maxAutonomy !== "skip-permissions-unsafe") return unconfined;
+  if (problem !== null && (unconfined === null || declaration !== null)) return problem;
   if (isPython(file)) (await import("./python.ts")).locatePython(settings, file);
   return declaration && missingVariables(declaration, { ...settings.env, ...profile.env });
 }
@@ -27,7 +29,8 @@ function adapterFor(found: Discovered, description: string): Adapter {
     profile,
     problem: () => readiness(found, profile, settings).catch(messageOf),
     async launch(turn) {
-      if (found.problem !== null) throw new FridayError("unavailable", found.problem);
+      const problem = await readiness(found, profile, settings);
+      if (problem !== null) throw new FridayError("unavailable", problem);
       return (await import("./host.ts")).launchCodeAgent(found.file, profile, turn);
     },
   });

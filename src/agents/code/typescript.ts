@@ -1,8 +1,9 @@
-import { dirname, join } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Access, Confinement } from "../../sandbox/confinement.ts";
 import { denoPermissions } from "../../sandbox/deno.ts";
-import { isWithin, realPath } from "../../sandbox/paths.ts";
+import { entriesOf, isWithin, realPath } from "../../sandbox/paths.ts";
+import { userHome } from "../../system/home.ts";
 import { type CommandLine, selfCommand } from "../../system/self.ts";
 import { around, unsafeLinks } from "./links.ts";
 
@@ -24,24 +25,29 @@ function pathFlag(name: string, paths: string[]): string[] {
   return paths.length === 0 ? [] : [`--${name}=${paths.map((path) => path.replaceAll(",", ",,")).join(",")}`];
 }
 
-/** With no OS sandbox, nothing but the permissions keeps a link in the worktree from leading out of it. */
-function withoutLinks(permissions: Deno.PermissionOptionsObject, worktree: string): CommandLine {
+/** With no OS sandbox, only the permissions keep the agent from links out of the worktree and from homes within it. */
+function unsandboxed(permissions: Deno.PermissionOptionsObject, { worktree, settings }: Confinement): CommandLine {
   const [read = [], write = []] = [permissions.read, permissions.write].map((paths) => paths as string[]);
-  const spellings = [...new Set([worktree, realPath(worktree) ?? worktree])];
-  const links = spellings.flatMap((folder) => unsafeLinks(folder, GUARDED));
-  if (Deno.build.standalone) {
-    // Exceptions take flags, which the compiled program does not have.
-    const apart = (paths: string[]): string[] => paths.flatMap((path) => around(path, links));
-    return childCommand({ ...permissions, read: apart(read), write: apart(write) });
-  }
-  const guarded = spellings.flatMap((folder) => GUARDED.map((name) => join(folder, name)))
-    .filter((path) => !write.some((own) => isWithin(own, path)));
+  const roots = [...new Set([worktree, realPath(worktree) ?? worktree])].filter((root) => read.includes(root));
+  const homes = [userHome(settings.env), settings.home.root].map((home) => realPath(home) ?? home);
+  const closed = roots.flatMap((root) => {
+    const inner = homes.filter((home) => isWithin(home, root));
+    return [...inner, ...unsafeLinks(root, [...GUARDED, ...inner.map((home) => relative(root, home))])];
+  });
+  const apart = (paths: string[]): string[] => paths.flatMap((path) => around(path, closed));
+  // Exceptions take flags, which the compiled program does not have.
+  if (Deno.build.standalone) return childCommand({ ...permissions, read: apart(read), write: apart(write) });
+
+  // A link would get a new name if a folder around it moved. Of two rules for a path, Deno follows the longer.
+  const holders = roots.filter((root) => write.includes(root)).flatMap(entriesOf)
+    .filter((entry) => !GUARDED.includes(basename(entry)) && closed.some((path) => isWithin(path, entry)));
+  const guarded = roots.flatMap((root) => GUARDED.map((name) => join(root, name)));
   const flags = [
     ...["--no-prompt", "--allow-env", "--allow-sys"],
     ...pathFlag("allow-read", read),
-    ...pathFlag("allow-write", write),
-    ...pathFlag("deny-read", links),
-    ...pathFlag("deny-write", [...links, ...guarded]),
+    ...pathFlag("allow-write", [...write, ...apart(holders)]),
+    ...pathFlag("deny-read", closed),
+    ...pathFlag("deny-write", [...holders, ...guarded]),
   ];
   const { command, args } = childCommand({ ...permissions, read: "inherit", write: "inherit" });
   return { command, args: args.flatMap((arg) => arg === "-A" ? flags : arg) };
@@ -56,5 +62,5 @@ export function typescriptProcess(
   const access = { ...own, env, readable: [...own.readable ?? [], ...programPaths()] };
   const permissions = denoPermissions(confinement, access);
   const bare = !sandboxed && permissions !== "inherit";
-  return { ...bare ? withoutLinks(permissions, confinement.worktree) : childCommand(permissions), access };
+  return { ...bare ? unsandboxed(permissions, confinement) : childCommand(permissions), access };
 }
