@@ -51,7 +51,7 @@ export function protectPages(): MiddlewareHandler {
       scriptSrc: self,
       styleSrc: self,
       connectSrc: self,
-      fontSrc: self,
+      fontSrc: [...self, "data:"],
       imgSrc: [...self, "data:"],
       workerSrc: none,
       baseUri: none,

@@ -6,7 +6,6 @@ import { createAccess } from "./access.ts";
 import { apiRoutes } from "./api.ts";
 import { errorResponse } from "./errors.ts";
 import { limitBody, protectPages, sameSiteOnly } from "./guards.ts";
-import { createMcpHost } from "./mcp_host.ts";
 import type { Connection } from "./request.ts";
 import { sseRoutes } from "./sse.ts";
 import { streamableRoutes } from "./streamable.ts";
@@ -22,7 +21,6 @@ export interface RouteOptions {
 /** Every route of the server, behind its guards. */
 export function createRoutes(app: App, { token, hostNames, stopping }: RouteOptions): Hono<Connection> {
   const access = createAccess(token, app.home.token);
-  const mcp = createMcpHost(app, stopping);
   return new Hono<Connection>()
     .use(async (c, next) => {
       await next();
@@ -33,9 +31,9 @@ export function createRoutes(app: App, { token, hostNames, stopping }: RouteOpti
     .use("/api/*", access.programsAndBrowsers, limitBody())
     .route("/api", apiRoutes(app, stopping))
     .use("/mcp", access.programs, limitBody())
-    .route("/mcp", streamableRoutes(mcp))
+    .route("/mcp", streamableRoutes(app, stopping))
     .use("/sse", access.programs, limitBody())
-    .route("/sse", sseRoutes(mcp))
+    .route("/sse", sseRoutes(app, stopping))
     .notFound(({ req }) => {
       const routes = "The routes are /, /mcp, /sse, POST /api/<operation> and POST /hooks/<trigger>.";
       throw new FridayError("not_found", `There is no ${req.method} ${clip(req.path, 200)}. ${routes}`);

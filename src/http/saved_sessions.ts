@@ -3,8 +3,9 @@ import { ClientCapabilitiesSchema } from "@modelcontextprotocol/sdk/types.js";
 import { join } from "node:path";
 import * as z from "zod";
 import type { SessionMemory } from "../mcp/session.ts";
+import { messageOf } from "../model/errors.ts";
+import type { App } from "../runs/app.ts";
 import { makeFolder, replaceFile, unlessMissing } from "../system/files.ts";
-import type { Home } from "../system/home.ts";
 
 /** Most clients leave without a word, so only the sessions used last are kept. */
 const KEPT = 1_000;
@@ -16,8 +17,8 @@ export class SavedSessions {
   readonly #folder: string;
   #saves = 0;
 
-  constructor(home: Home) {
-    this.#folder = join(home.cache, "sessions");
+  constructor(readonly app: App) {
+    this.#folder = join(app.home.cache, "sessions");
   }
 
   load(id: string): SessionMemory | undefined {
@@ -32,8 +33,12 @@ export class SavedSessions {
   }
 
   save(id: string, memory: SessionMemory): void {
-    if (this.#saves++ % SAVES_BETWEEN_PRUNES === 0) this.#prune();
-    replaceFile(join(this.#folder, id), JSON.stringify(memory));
+    try {
+      if (this.#saves++ % SAVES_BETWEEN_PRUNES === 0) this.#prune();
+      replaceFile(join(this.#folder, id), JSON.stringify(memory));
+    } catch (error) {
+      this.app.log.warn(`An MCP session will not outlast a restart: ${messageOf(error)}`);
+    }
   }
 
   remove(id: string): void {

@@ -1,34 +1,34 @@
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport";
 import { Hono } from "hono";
-import { isMessage } from "../mcp/session.ts";
+import { isMessage, openSession, type SessionMemory } from "../mcp/session.ts";
 import { FridayError } from "../model/errors.ts";
-import { type McpHost, unknownSession } from "./mcp_host.ts";
+import type { App } from "../runs/app.ts";
+import { sessionOptions, unknownSession } from "./mcp_session.ts";
 import { type Connection, readJson } from "./request.ts";
 import { eventStream } from "./stream.ts";
 
+/** A client that reconnects does not say `initialize` again. Asking it for roots beats choosing the wrong project. */
+const RECONNECTED: SessionMemory = { capabilities: { roots: {} }, subscriptions: [] };
+
 /** MCP's older HTTP+SSE transport. The SDK's own needs `node:http`. */
-export function sseRoutes(host: McpHost): Hono<Connection> {
+export function sseRoutes(app: App, stopping: AbortSignal): Hono<Connection> {
   const transports = new Map<string, Transport>();
 
   return new Hono<Connection>()
     .get("/", (c) => {
-      const begin = host.admit(c);
-      // A client that reconnects does not say `initialize` again, but it does repeat the last event's id.
-      const last = c.req.header("Last-Event-ID") ?? "";
-      const memory = host.saved.load(last);
-      const id = memory ? last : crypto.randomUUID();
-      return eventStream(c, host.stopping, async (send) => {
+      const [id, options] = [crypto.randomUUID(), sessionOptions(app, c)];
+      return eventStream(c, stopping, async (send) => {
         const transport: Transport = {
           start: () => Promise.resolve(),
           close: () => Promise.resolve(transport.onclose?.()),
           send: (message) => Promise.resolve(send({ event: "message", data: JSON.stringify(message) })),
         };
-        await begin(transport, { id, memory });
+        await openSession(transport, { ...options, memory: RECONNECTED });
         transports.set(id, transport);
-        send({ event: "endpoint", id, retry: 1_000, data: `${c.req.path}?session=${id}` });
+        send({ event: "endpoint", retry: 1_000, data: `${c.req.path}?session=${id}` });
         return {
           [Symbol.dispose]() {
-            if (transports.get(id) === transport) transports.delete(id);
+            transports.delete(id);
             void transport.close();
           },
         };

@@ -3,10 +3,12 @@ import { WebStandardStreamableHTTPServerTransport as HttpTransport } from "@mode
 // @ts-types="@modelcontextprotocol/sdk/types"
 import { CancelledNotificationSchema, LATEST_PROTOCOL_VERSION } from "@modelcontextprotocol/sdk/types.js";
 import { type Context, Hono } from "hono";
-import type { SessionMemory } from "../mcp/session.ts";
+import { openSession, type SessionMemory } from "../mcp/session.ts";
 import { LIMITS } from "../model/limits.ts";
-import { type McpHost, unknownSession } from "./mcp_host.ts";
+import type { App } from "../runs/app.ts";
+import { sessionOptions, unknownSession } from "./mcp_session.ts";
 import { type Connection, whenOver } from "./request.ts";
+import { SavedSessions } from "./saved_sessions.ts";
 
 /** Sessions with no open request that stay in memory. Older ones come back from disk when their client does. */
 const MOST_IDLE = 32;
@@ -29,7 +31,8 @@ async function replayHandshake(transport: HttpTransport, url: string, { capabili
 }
 
 /** MCP's Streamable HTTP transport. */
-export function streamableRoutes(host: McpHost): Hono<Connection> {
+export function streamableRoutes(app: App, stopping: AbortSignal): Hono<Connection> {
+  const saved = new SavedSessions(app);
   /** In order of last use. */
   const sessions = new Map<string, Session>();
 
@@ -39,7 +42,7 @@ export function streamableRoutes(host: McpHost): Hono<Connection> {
       maxRequestBodySize: LIMITS.requestBytes,
       onsessionclosed() {
         sessions.delete(id);
-        host.saved.remove(id);
+        saved.remove(id);
       },
     });
     // A cancelled request gets no answer, so nothing else would end its stream.
@@ -48,7 +51,7 @@ export function streamableRoutes(host: McpHost): Hono<Connection> {
       const requestId = CancelledNotificationSchema.safeParse(message).data?.params.requestId;
       if (requestId !== undefined) transport.closeSSEStream(requestId);
     };
-    await host.admit(c)(transport, { id, memory });
+    await openSession(transport, { ...sessionOptions(app, c), memory, remember: (latest) => saved.save(id, latest) });
     if (memory) await replayHandshake(transport, c.req.url, memory);
     return transport;
   }
@@ -64,14 +67,14 @@ export function streamableRoutes(host: McpHost): Hono<Connection> {
     for (const [id] of idle.slice(0, -MOST_IDLE)) close(id);
   }
 
-  host.stopping.addEventListener("abort", () => [...sessions.keys()].forEach(close));
+  stopping.addEventListener("abort", () => [...sessions.keys()].forEach(close));
 
   return new Hono<Connection>().all("/", async (c) => {
     const claimed = c.req.header("Mcp-Session-Id");
     const id = claimed ?? crypto.randomUUID();
     let session = sessions.get(id);
     if (!session) {
-      const memory = claimed === undefined ? undefined : host.saved.load(id);
+      const memory = claimed === undefined ? undefined : saved.load(id);
       if (claimed !== undefined && !memory) throw unknownSession();
       session = { transport: start(c, id, memory), openRequests: 0 };
       session.transport.catch(() => sessions.delete(id));

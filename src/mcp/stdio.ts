@@ -74,7 +74,7 @@ export async function serveStdio(offer: Offer, { home, env, print }: StdioOption
     };
   }
 
-  function receive(line: string, dropped: number, tail: string): void {
+  function receive(line: string, dropped: number, tail = ""): void {
     if (dropped > 0) {
       const problem = `The request is over the limit of ${LIMITS.requestBytes} bytes. Send less in one call.`;
       return refuse(idAtEnds(line, tail), INVALID_REQUEST, problem);

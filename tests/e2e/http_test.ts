@@ -160,14 +160,15 @@ Deno.test("clients carry on when the server is killed and started again, with th
   await using http = await connectTo(`${url}/mcp`, token, clientWithRoots([pathToFileURL(other).href]));
   await using sse = await connectTo(`${url}/sse`, token, clientWithRoots([pathToFileURL(other).href]));
   await api("create_task", { title: "Watched" });
-  const updates = updatesOf(sse.client);
-  await sse.client.subscribeResource({ uri: "task://1" });
+  const updates = updatesOf(http.client);
+  await http.client.subscribeResource({ uri: "task://1" });
   process.kill("SIGKILL");
   await process.status;
 
   updates.length = 0;
   assert.equal((await world.json(["serve", "--detach"])).url, url);
   await until(() => updates.includes("task://1"));
+  await until(() => sse.client.ping().catch(() => null));
   for (const { call } of [http, sse]) assert.equal((await call("create_task", { title: "After" })).project, "other");
   const run = await http.call("run_agent", { task_id: 1, agent: "slow" });
   await until(async () => (await sse.call("get_run", { run_id: run.id })).status === "running");

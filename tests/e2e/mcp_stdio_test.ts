@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { initialize, request, shellAgent } from "../support/mcp.ts";
 import { type Answer, createWorld, until, type World } from "../support/world.ts";
 import { readLines } from "../../src/system/lines.ts";

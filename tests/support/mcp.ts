@@ -20,10 +20,16 @@ export function clientWithRoots(uris: string[]) {
 
 /** Connects to the `/mcp` or `/sse` at `url`. */
 export async function connectTo(url: string, token: string, client = newClient()) {
+  const reconnectionOptions = {
+    initialReconnectionDelay: 50,
+    maxReconnectionDelay: 50,
+    reconnectionDelayGrowFactor: 1,
+    maxRetries: 2_000,
+  };
   const Transport = url.endsWith("/sse") ? SSEClientTransport : StreamableHTTPClientTransport;
-  const transport = new Transport(new URL(url), { requestInit: { headers: bearer(token) } });
+  const transport = new Transport(new URL(url), { requestInit: { headers: bearer(token) }, reconnectionOptions });
   await client.connect(transport);
-  return { client, transport, ...toolCalls(client), [Symbol.asyncDispose]: () => client.close() };
+  return { client, ...toolCalls(client), [Symbol.asyncDispose]: () => client.close() };
 }
 
 /** The URIs that the client is told have changed, as they come. */

@@ -55,7 +55,8 @@ export const fixBug: Prompt = {
       bug ? `Create a friday-dev task to fix this bug:\n${fence(bug)}` : "Create a friday-dev task to fix a bug.",
       !bug && !run && "First ask me what goes wrong.",
       describeProject(project),
-      bug && run && !run_id && "This is the project's latest failure. Leave it out if it is another matter.",
+      bug && run !== undefined && !run_id &&
+      "This is the project's latest failure. Leave it out if it is another matter.",
       ...run ? await describeRun(run, context) : [],
       STEPS,
     ];

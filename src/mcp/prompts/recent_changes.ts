@@ -1,7 +1,7 @@
 import { DIFF_CONFIG } from "../../git/diff.ts";
-import { git, type Place, runGit } from "../../git/run.ts";
+import { git, type Place } from "../../git/run.ts";
 
-const PATCH_BYTES = 32_000;
+const PATCH_LENGTH = 32_000;
 const PLAIN = ["--patch", "--no-color", "--no-ext-diff", "--no-textconv"];
 
 export interface RecentChanges {
@@ -14,14 +14,10 @@ export interface RecentChanges {
 }
 
 async function readPatch(at: Place, args: string[]): Promise<Pick<RecentChanges, "patch" | "cut">> {
-  const decoder = new TextDecoder();
-  let patch = "";
-  await runGit(at, args, {
-    onOutput: (chunk) => (patch += decoder.decode(chunk, { stream: true })).length <= PATCH_BYTES,
-  });
-  const cut = patch.length > PATCH_BYTES;
+  const patch = await git(at, args);
+  const cut = patch.length > PATCH_LENGTH;
   // A cut inside a line could leave half a secret, which the masker would not know.
-  return { patch: cut ? patch.slice(0, patch.lastIndexOf("\n", PATCH_BYTES)) : patch.trimEnd(), cut };
+  return { patch: cut ? patch.slice(0, patch.lastIndexOf("\n", PATCH_LENGTH)) : patch, cut };
 }
 
 /** What a checkout has not committed yet, else its last commit. */

@@ -1,0 +1,17 @@
+import type { Context } from "hono";
+import { requireOffered } from "../mcp/offer.ts";
+import type { SessionOptions } from "../mcp/session.ts";
+import type { App } from "../runs/app.ts";
+import { HttpRefusal } from "./errors.ts";
+import { callerFolder, type Connection } from "./request.ts";
+
+/** What a new session for the caller of `c` starts with. Refuses if MCP is off. */
+export function sessionOptions(app: App, c: Context<Connection>): SessionOptions {
+  const offer = app.settings().config.mcp;
+  requireOffered(offer, app.home.config);
+  return { app, offer, cwd: callerFolder(c) };
+}
+
+export function unknownSession(): HttpRefusal {
+  return new HttpRefusal(404, "not_found", "This MCP session has ended. Connect again.");
+}
