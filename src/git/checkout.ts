@@ -4,6 +4,7 @@ import type { Workspace } from "../model/run.ts";
 import { exists, unlessMissing } from "../system/files.ts";
 import { sharedGitDir } from "./repository.ts";
 import { git, type Place, readConfig } from "./run.ts";
+import { NOBODY } from "./write_commit.ts";
 
 /** A worktree that an agent may have controlled, with git pinned to the records that the repository keeps of it. */
 export interface Checkout extends Place {
@@ -47,8 +48,8 @@ export function findGitDir(shared: string, worktree: string): string | undefined
 export async function worktreeConfig(repository: string): Promise<Record<string, string>> {
   const own = await readConfig(repository, String.raw`^(filter\..*\.(clean|smudge|process)|user\.(name|email))$`);
   const config: Record<string, string> = {
-    "user.name": own.get("user.name") || "friday-dev",
-    "user.email": own.get("user.email") || "friday-dev@localhost",
+    "user.name": own.get("user.name") || NOBODY["user.name"],
+    "user.email": own.get("user.email") || NOBODY["user.email"],
   };
   // A filter such as `./scripts/clean` or `python -m strip` must find the user's files, not the agent's.
   const folder = `'${repository.replaceAll("'", `'\\''`)}'`;

@@ -13,6 +13,7 @@ import { recordSetupOutput } from "./setup_output.ts";
 import { snapshot } from "./snapshot.ts";
 import { clearRefLock } from "./stale_lock.ts";
 import { editedSubmodules } from "./submodules.ts";
+import { writeCommit } from "./write_commit.ts";
 
 async function readHead(checkout: Checkout): Promise<{ commit: string; tree: string }> {
   const [commit = "", tree = ""] = (await git(checkout, ["rev-parse", "HEAD", "HEAD^{tree}"])).split("\n");
@@ -39,7 +40,7 @@ export async function commitWork(
   repairLink(checkout);
   const merging = await pendingMerge(checkout);
   using draft = draftIndex(checkout);
-  const [tree, head] = await Promise.all([snapshot(draft, copy), readHead(checkout)]);
+  const [tree, head] = await Promise.all([snapshot(draft, { copy }), readHead(checkout)]);
   const edited = exists(join(checkout.gitDir, "modules")) ? await editedSubmodules(checkout) : [];
   const notices = edited.map((path) =>
     `Edits inside the submodule ${path} are not committed. They stay in the worktree.`
@@ -52,8 +53,7 @@ export async function commitWork(
     const remedy = "Resolve them in the worktree, or with another follow-up.";
     throw new FridayError("conflict", `Conflict markers remain in ${nameFiles(marked)}. ${remedy}`);
   }
-  const args = ["commit-tree", "--no-gpg-sign", ...parents.flatMap((parent) => ["-p", parent]), tree];
-  const commit = await git(checkout, args, { stdin: `${message.replaceAll("\0", "").trim()}\n` });
+  const commit = await writeCommit(checkout, { tree, parents, message });
   const ref = `refs/heads/${workspace.branch}`;
   await clearRefLock(join(await sharedGitDir(workspace.repository), ref));
   await clearRefLock(join(checkout.gitDir, "HEAD"));
@@ -68,7 +68,7 @@ export async function hasChanges(workspace: Workspace, { copy }: { copy: string[
   const checkout = await requireCheckout(workspace);
   if (await pendingMerge(checkout) !== undefined) return true;
   using draft = draftIndex(checkout);
-  const [tree, head] = await Promise.all([snapshot(draft, copy), readHead(checkout)]);
+  const [tree, head] = await Promise.all([snapshot(draft, { copy }), readHead(checkout)]);
   return tree !== head.tree;
 }
 

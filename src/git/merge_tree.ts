@@ -1,6 +1,7 @@
 import { FridayError } from "../model/errors.ts";
 import { contains } from "./repository.ts";
-import { git, type Place, runGit } from "./run.ts";
+import { passingCommit } from "./write_commit.ts";
+import { type Place, runGit } from "./run.ts";
 
 export interface MergedTree {
   /** With conflict markers in it, if there are conflicts. */
@@ -20,9 +21,7 @@ export async function mergeTree(
 ): Promise<MergedTree> {
   if (!await contains(at, target, start)) {
     // The target was rewritten since the work began. A plain merge would bring back the commits that it dropped.
-    const config = { "user.name": "friday-dev", "user.email": "friday-dev@localhost" };
-    const args = ["commit-tree", "--no-gpg-sign", "-m", "Base", "-p", target, "-p", start, `${target}^{tree}`];
-    target = await git({ ...at, config }, args);
+    target = await passingCommit(at, `${target}^{tree}`, [target, start]);
   }
   const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", head, target];
   const { code, stdout, stderr } = await runGit(at, args, { allow: [1, USAGE] });

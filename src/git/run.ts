@@ -9,8 +9,8 @@ import { spawnTree } from "../system/process.ts";
 export interface Place {
   cwd: string;
   env?: Record<string, string>;
-  /** Settings that override the user's. */
-  config?: Record<string, string>;
+  /** Settings that override the user's. Undefined lifts one of those that every call sets. */
+  config?: Record<string, string | undefined>;
   signal?: AbortSignal;
   timeoutMs?: number;
 }
@@ -57,7 +57,7 @@ export function gitEnvironment(): Record<string, string> {
 export async function runGit(at: Place | string, args: string[], options: GitOptions = {}): Promise<GitResult> {
   const { cwd, env, config, signal, timeoutMs = TIMEOUT_MS } = typeof at === "string" ? { cwd: at } as Place : at;
   signal?.throwIfAborted();
-  const flags = Object.entries({ ...INERT, ...config }).flatMap(([key, value]) => ["-c", `${key}=${value}`]);
+  const flags = Object.entries(defined({ ...INERT, ...config })).flatMap(([key, value]) => ["-c", `${key}=${value}`]);
   await using tree = spawnTree({
     command: "git",
     // With -C, a missing folder is reported as that, and not as a missing git.

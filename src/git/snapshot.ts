@@ -13,14 +13,17 @@ const NESTING = 8;
  *
  * `git add` will not do: it starts git inside each submodule, under a configuration that an agent can write.
  */
-export async function snapshot(draft: Draft, copy: string[] = []): Promise<string> {
+export async function snapshot(
+  draft: Draft,
+  { copy = [], trackedOnly = false }: { copy?: string[]; trackedOnly?: boolean } = {},
+): Promise<string> {
   const copies = new Set(
     [...copiedFiles(draft), ...copy.map(normalEntry)].map((it) => Buffer.from(it).toString("latin1")),
   );
   for (let depth = 0; depth < NESTING; depth++) {
     const [changes, others] = await Promise.all([
       listNames(draft, ["diff-files", "-z", "--name-status", "--ignore-submodules=dirty"]),
-      listNames(draft, ["ls-files", "-z", "--others", "--exclude-standard"]),
+      trackedOnly ? [] : listNames(draft, ["ls-files", "-z", "--others", "--exclude-standard"]),
     ]);
     const removed: string[] = [];
     const present = others.filter((name) => !name.endsWith("/") && !copies.has(name));

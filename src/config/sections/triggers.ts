@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { AUTONOMY_LEVELS } from "../../model/autonomy.ts";
+import { LIMITS } from "../../model/limits.ts";
 import { PRIORITIES } from "../../model/task.ts";
 
 export const TriggerSchema = z.strictObject({
@@ -9,9 +10,10 @@ export const TriggerSchema = z.strictObject({
   project: z.string().optional().describe("The project that gets the task. In a project's config, that project."),
   agent: z.string().describe("The agent to run."),
   autonomy: z.enum(AUTONOMY_LEVELS).optional().describe("The run's autonomy, up to `maxAutonomy`."),
-  title: z.string().min(1).describe("The task's title."),
+  title: z.string().trim().min(1).max(LIMITS.title).describe("The task's title."),
   description: z.string().optional().describe("The task's description."),
   priority: z.enum(PRIORITIES).optional().describe("The task's priority."),
+  maxPerHour: z.int().positive().default(60).describe("How often it may fire in any hour."),
 }).refine((trigger) => (trigger.cron === undefined) !== (trigger.webhook === undefined), "give either cron or webhook");
 
 export type Trigger = z.output<typeof TriggerSchema>;

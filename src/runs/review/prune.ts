@@ -1,7 +1,8 @@
 import { join } from "node:path";
-import { findCheckout, requireBranch } from "../../git/checkout.ts";
+import { findCheckout, removeAll, requireBranch } from "../../git/checkout.ts";
 import { mergeTree } from "../../git/merge_tree.ts";
 import { nameFiles } from "../../git/names.ts";
+import { sweepPatches } from "../../git/patch.ts";
 import { branchTip, contains, listWorktrees } from "../../git/repository.ts";
 import { git } from "../../git/run.ts";
 import { unkeptFiles } from "../../git/unkept.ts";
@@ -9,11 +10,14 @@ import { isWhole, lockRepository, removeWorktree } from "../../git/worktree.ts";
 import { messageOf } from "../../model/errors.ts";
 import type { Project } from "../../model/project.ts";
 import { isActive, type Run, type Workspace } from "../../model/run.ts";
+import { stateFolder } from "../../runner/confinement.ts";
 import { selectRuns, workspaceOf } from "../../store/runs.ts";
 import { exists, unlessMissing } from "../../system/files.ts";
 import type { App } from "../app.ts";
+import { recoverRuns } from "../recover.ts";
 import { lockMerges } from "./journal.ts";
 import { runsOnBranch } from "./range.ts";
+import { removeTrial } from "./trial.ts";
 
 /** A task's branch and worktree, and what became of them. */
 export interface Pruned {
@@ -86,11 +90,12 @@ async function pruneBranch(app: App, run: Run, project: Project, dryRun: boolean
   if (tip === null && !exists(worktree)) return null;
   const item = { project: project.name, task_id, branch, worktree, bytes: 0 };
   try {
-    item.bytes = folderBytes(worktree);
+    item.bytes = folderBytes(worktree) + folderBytes(stateFolder(app.home, worktree));
     const { remove, ...verdict } = await judge(app, run, tip);
     if (remove && !dryRun) {
       if (tip !== null && verdict.saved_as) await git(repository, ["update-ref", verdict.saved_as, tip]);
       await removeWorktree({ repository, worktree }, app.home);
+      removeAll(stateFolder(app.home, worktree));
       if (tip !== null) await git(repository, ["update-ref", "-d", `refs/heads/${branch}`, tip]);
     }
     return [remove, { ...item, ...verdict }];
@@ -106,8 +111,11 @@ export async function prune(
   dryRun: boolean,
 ): Promise<{ removed: Pruned[]; kept: Pruned[] }> {
   const report = { removed: [] as Pruned[], kept: [] as Pruned[] };
+  await recoverRuns(app);
+  sweepPatches(app.home);
   for (const project of projects) {
     using _lock = await lockMerges(app, project.path);
+    if (!dryRun && exists(join(project.path, ".git"))) await removeTrial(app.home, project.path);
     const latest =
       `SELECT max(runs.id) FROM runs JOIN tasks ON tasks.id = task_id WHERE project_id = ? GROUP BY branch`;
     for (const run of selectRuns(app.store, `WHERE id IN (${latest}) ORDER BY id`, project.id)) {

@@ -34,6 +34,7 @@ export async function reviewOf(app: App, run: Run, signal?: AbortSignal): Promis
   const current = !landed && siblings.at(-1)?.id === run.id;
   const tip = current ? await branchTip(repository, run.branch) : null;
   const head = tip ?? run.commit ?? run.base_commit;
+  if (head === "") throw new FridayError("conflict", `Run ${run.id} has not started yet. Wait for it with get_run.`);
   const tree = await git(repository, ["rev-parse", "--quiet", "--verify", `${head}^{tree}`], { allow: [1] });
   if (tree === "") {
     if (run.merged_commit === null) {
@@ -50,7 +51,7 @@ export async function reviewOf(app: App, run: Run, signal?: AbortSignal): Promis
     if (checkout === null) return committed;
     await requireBranch(checkout, run.branch);
     using draft = draftIndex(checkout);
-    const now = await snapshot(draft, app.settings(repository).config.copy);
+    const now = await snapshot(draft, { copy: app.settings(repository).config.copy });
     if (now === tree) return committed;
     return { repository, base: mergeHead(checkout) ?? base, head: now, uncommitted: true };
   } catch (error) {
