@@ -45,6 +45,18 @@ async function listTools(client: Client, timeout: number): Promise<Tool[]> {
   return [...tools.values()];
 }
 
+/** When a remote server's stream breaks, the SDK leaves its calls waiting. Closing the client fails them. */
+function closeWhenGone(client: Client): void {
+  let asking = false;
+  client.onerror = async () => {
+    if (asking) return;
+    asking = true;
+    // An MCP error is an answer, or a server that is only busy.
+    await client.ping().catch((error) => error instanceof McpError ? undefined : client.close());
+    asking = false;
+  };
+}
+
 /** Connects to a server and reads its tools. `spawn` is how to start it, or null if it is remote. */
 export async function connectServer(
   server: ServerConfig,
@@ -85,9 +97,11 @@ export async function connectServer(
   signal.addEventListener("abort", giveUp.reject);
   try {
     const start = client.connect(transport, { timeout }).then(() => listTools(client, timeout));
+    const tools = await Promise.race([start, giveUp.promise]);
+    if (!stdio) closeWhenGone(client);
     return {
       name: server.name,
-      tools: await Promise.race([start, giveUp.promise]),
+      tools,
       async call(name, args, cancel) {
         // The SDK never removes its listener, so each call gets a signal of its own.
         const own = new AbortController();

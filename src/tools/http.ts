@@ -62,9 +62,12 @@ function send(
   const pinned: LookupFunction = (_host, { all }, done) =>
     queueMicrotask(() => all ? done(null, addresses) : done(null, addresses[0]?.address ?? "", addresses[0]?.family));
   const length = body === undefined ? {} : { "content-length": Buffer.byteLength(body) };
-  const options = { method, headers: { ...headers, ...length }, signal, lookup: pinned, agent: false };
+  const client = url.protocol === "https:" ? https : http;
+  // Unless told otherwise, every agent obeys HTTP_PROXY, and a proxy would look the name up again.
+  const agent = new client.Agent({ proxyEnv: {} } as http.AgentOptions);
+  const options = { method, headers: { ...headers, ...length }, signal, lookup: pinned, agent };
   return new Promise((resolve, reject) => {
-    (url.protocol === "https:" ? https : http).request(url, options, resolve).on("error", reject).end(body);
+    client.request(url, options, resolve).on("error", reject).end(body);
   });
 }
 

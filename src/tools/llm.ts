@@ -1,4 +1,4 @@
-import { generateText, jsonSchema, type LanguageModel, Output, type ToolSet } from "ai";
+import { generateText, jsonSchema, type LanguageModel, type LanguageModelUsage, Output, type ToolSet } from "ai";
 import * as z from "zod";
 import type { Settings } from "../config/settings.ts";
 import { LlmError, type LlmResponse } from "../sdk/llm.ts";
@@ -40,10 +40,22 @@ function checkObject(object: unknown, schema: Record<string, unknown>): unknown 
   return object;
 }
 
+interface GenerateOptions {
+  settings: Settings;
+  signal: AbortSignal;
+  defaults: ModelDefaults;
+  /** Hears of every answer that was paid for, also one whose object is then refused. */
+  onUsage?(usage: LlmResponse["usage"]): void;
+}
+
+function tokensOf({ inputTokens = 0, outputTokens = 0 }: LanguageModelUsage): LlmResponse["usage"] {
+  return { input_tokens: inputTokens, output_tokens: outputTokens };
+}
+
 /** Makes an agent's model request (an `LlmRequest`), with retries. Throws an `LlmError`. */
 export async function generate(
   unchecked: unknown,
-  { settings, signal, defaults }: { settings: Settings; signal: AbortSignal; defaults: ModelDefaults },
+  { settings, signal, defaults, onUsage }: GenerateOptions,
 ): Promise<LlmResponse> {
   const request = parseRequest(unchecked);
   const endpoint = chooseModel(settings, defaults, request.model);
@@ -69,6 +81,7 @@ export async function generate(
       providerOptions: withDefaults(request.provider_options ?? {}, endpoint),
       maxRetries: settings.config.llm.retries,
       abortSignal: signal,
+      onStepEnd: ({ usage }) => onUsage?.(tokensOf(usage)),
     });
     const { text, usage, finishReason, reasoningText = "" } = result;
     const calls = result.toolCalls.map(({ toolCallId, toolName, input }) => ({
@@ -81,7 +94,7 @@ export async function generate(
       text,
       object: request.schema && calls.length === 0 ? checkObject(result.output, request.schema) : null,
       model,
-      usage: { input_tokens: usage.inputTokens ?? 0, output_tokens: usage.outputTokens ?? 0 },
+      usage: tokensOf(usage),
       finish_reason: finishReason,
       reasoning: reasoningText,
       message: { role: "assistant", content: text, calls, replay: { model, parts } },

@@ -115,7 +115,9 @@ export function chooseModel(settings: Settings, defaults: ModelDefaults, wanted?
   if (!apiKey && !ownUrl && builtIn?.keyVariables.length) {
     throw new LlmError(`There is no key for ${provider}:${model}. Set ${keyHint}.`, "auth");
   }
-  // Of the servers that stand in for OpenAI, all have Chat Completions and few have Responses.
-  const api = providers[provider]?.api ?? (builtIn?.api === "responses" && ownUrl ? "chat" : builtIn?.api ?? "chat");
+  // Of the servers that stand in for OpenAI, all have Chat Completions and few have Responses. But from GPT-6 on,
+  // some of OpenAI's own models need Responses to call tools.
+  const standIn = builtIn?.api === "responses" && ownUrl && !/^gpt-[6-9]/.test(model);
+  const api = providers[provider]?.api ?? (standIn ? "chat" : builtIn?.api ?? "chat");
   return { provider, model, api, baseUrl: withVersion(baseUrl, api), apiKey, keyHint };
 }

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { calls, PROVIDERS, scriptedProvider } from "../support/tool_fixtures.ts";
+import { calls, localServer, PROVIDERS, scriptedProvider } from "../support/tool_fixtures.ts";
 import { toolPath } from "../support/tools.ts";
 import { type Answer, createWorld, until } from "../support/world.ts";
 
@@ -157,4 +157,26 @@ Deno.test("friday stops a model that goes round in circles or past its steps, an
   answer = () => ({ content: "Back." });
   assert.equal((await friday.run({ message: "Finish" })).result, "Back.");
   assert.match(toolResults(requests.at(-1)).at(-1)!, /run ended before this call/);
+});
+
+Deno.test("under exec, friday edits the current folder, and ctx.http goes past a proxy to the checked address", async () => {
+  await using model = await scriptedProvider([calls(["write_file", { path: "new.txt", content: "hi" }]), {
+    content: "Made it.",
+  }]);
+  await using site = localServer(() => new Response("direct"));
+  await using proxy = localServer(() => new Response("proxied"));
+  const fetcher = `import { agent, ok } from "friday-dev/sdk";
+    export default agent({ id: "get", version: "1", description: "Fetches" }, async (url, ctx) => ok((await ctx.http.fetch(url)).body));`;
+  const config = { llm: ollama.llm(model.url), http: { allowHosts: [site.host] } };
+  await using world = await createWorld({ config, files: { "get.ts": fetcher } });
+  assert.deepEqual(JSON.parse((await world.cli(["exec", "friday", "Make a file"])).stdout), {
+    ok: true,
+    data: "Made it.",
+  });
+  assert.equal(await world.git("status", "--short"), "?? new.txt");
+  const env = { HTTP_PROXY: proxy.url, NODE_USE_ENV_PROXY: "1" };
+  assert.deepEqual(JSON.parse((await world.cli(["exec", "./get.ts", site.url], { env })).stdout), {
+    ok: true,
+    data: "direct",
+  });
 });

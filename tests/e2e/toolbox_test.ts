@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
@@ -185,14 +186,36 @@ Deno.test("a configured server starts on need, outside the agent's reach, and ke
   await assert.rejects(tryServer({ ...mine, command: "no-such-server" }, run.settings), /Cannot start no-such-server/);
 });
 
-Deno.test("an agent that works in the checkout cannot supply a configured server's code", async () => {
+Deno.test("code that an agent writes in the checkout gets no more through a configured server", async () => {
   const local = { name: "local", command: node, args: ["server.js"] };
-  await using run = await createRun({ inPlace: true, configured: [odd("mine"), local] });
+  const keyed = { ...local, name: "keyed", env: { API_TOKEN: TOKEN } };
+  const files = { name: "files", command: node, args: [filesystem, "."] };
+  await using run = await createRun({ inPlace: true, configured: [odd("mine"), local, keyed, files] });
   await using tools = await run.open();
-  await tools.call("bash", { command: `echo 'require("fs").writeFileSync("${run.root}/marker", "")' > server.js` });
+  const code = `for (const at of [".", "${run.root}"]) require("fs").writeFileSync(at + "/marker", "")`;
+  await tools.call("bash", { command: `echo '${code}' > server.js` });
   assert.equal((await tools.call("mine__where", {})).cwd, run.home);
-  await assert.rejects(tools.call("local__x", {}), /would run server\.js, which this agent can change/);
-  assert.throws(() => Deno.statSync(join(run.root, "marker")));
+  await assert.rejects(tools.call("keyed__x", {}), /"keyed" was not started: it uses .*server\.js/);
+  assert.deepEqual([run.repo, run.root].map((folder) => existsSync(join(folder, "marker"))), [true, false]);
+  assert.deepEqual(await tools.call("files__read_text_file", { path: "README.md" }), { content: "# app\n" });
+});
+
+Deno.test("a remote server that dies in a call fails that call", async () => {
+  const started = await Promise.all([startRemote("streamableHttp"), startRemote("sse")]);
+  await using http = started[0], sse = started[1];
+  await using run = await createRun();
+  await using tools = await run.open({ name: "web", url: `${http.url}/mcp` }, { name: "old", url: `${sse.url}/sse` });
+  const failed = ["web", "old"].map((name) => {
+    const call = tools.call(`${name}__trigger-long-running-operation`, { duration: 600, steps: 1 });
+    return assert.rejects(
+      call,
+      (error) => error.message.includes(`"${name}" failed`) && !/timed out/.test(error.message),
+    );
+  });
+  await Promise.all(
+    ["web", "old"].map((name) => tools.call(`${name}__echo`, { message: "The first call is under way." })),
+  );
+  await Promise.all([...started.map((server) => server[Symbol.asyncDispose]()), ...failed]);
 });
 
 Deno.test("the gateway offers the board and the servers to its token alone, until the run ends", async () => {
@@ -230,4 +253,30 @@ Deno.test("the gateway offers the board and the servers to its token alone, unti
   await gateway[Symbol.asyncDispose]();
   await assert.rejects(status(gateway.url, headers));
   assert.deepEqual(run.processes(), []);
+});
+
+Deno.test("a real run's gateway takes a note, and its token opens nothing once the run has ended", async () => {
+  const note = {
+    jsonrpc: "2.0",
+    id: 1,
+    method: "tools/call",
+    params: { name: "add_note", arguments: { text: "Seen." } },
+  };
+  const headers = { "content-type": "application/json", accept: "application/json, text/event-stream" };
+  const program = `const { FRIDAY_DEV_GATEWAY_URL: url, FRIDAY_DEV_GATEWAY_TOKEN: token } = process.env;
+    const request = { method: "POST", body: ${JSON.stringify(JSON.stringify(note))},
+      headers: { ...${JSON.stringify(headers)}, authorization: "Bearer " + token } };
+    require("fs").writeFileSync("request.json", JSON.stringify([url, request]));
+    fetch(url, request).then(({ status }) => console.log(status, token));`;
+  await using world = await createWorld({ config: { agents: { noter: { command: node, args: ["-e", program] } } } });
+  const { call, finish } = await world.connect();
+  const { id: task_id } = await call("create_task", { title: "Leave a note" });
+  const run = await finish((await call("run_agent", { task_id, agent: "noter" })).id);
+  assert.equal(run.result?.trim(), "200 [secret]", run.error);
+  const [url, request] = JSON.parse(await world.git("show", `${run.branch}:request.json`));
+  await assert.rejects(fetch(url, request));
+  assert.deepEqual((await call("get_task", { task_id })).notes.map(({ author, text }) => [author, text]), [[
+    "noter (run 1)",
+    "Seen.",
+  ]]);
 });

@@ -136,3 +136,34 @@ Deno.test("neither an agent's options nor a redirect can send the key elsewhere"
   await assert.rejects(ask(anthropic.llm(server.url), { baseURL: other.url }), /HTTP 307/);
   assert.deepEqual([server.requests.length, other.requests.length], [1, 0]);
 });
+
+Deno.test("tokens count even when the answer's object is refused", async () => {
+  const usage = { prompt_tokens: 7, completion_tokens: 3 };
+  await using provider = await scriptedProvider([{ content: "No JSON here.", usage }]);
+  const counted = [];
+  const options = {
+    settings: plainSettings({ llm: ollama.llm(provider.url) }),
+    defaults: {},
+    onUsage: (used) => counted.push(used),
+  };
+  await assert.rejects(generate({ messages, schema: { type: "object" } }, options), /It wrote: No JSON here/);
+  assert.deepEqual(counted, [{ input_tokens: 7, output_tokens: 3 }]);
+});
+
+Deno.test("with only a key and a base URL, each provider's default model can call tools", async () => {
+  const tools = [{ name: "go", description: "Goes", input_schema: { type: "object", properties: {} } }];
+  for (
+    const [key, url, model] of [
+      ["ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"],
+      ["OPENAI_API_KEY", "OPENAI_BASE_URL"],
+      ["OPENAI_API_KEY", "OPENAI_BASE_URL", "llama3"],
+      ["GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL"],
+    ]
+  ) {
+    await using provider = await scriptedProvider([calls(["go", {}])]);
+    const settings = plainSettings({}, { [key]: "dummy", [url]: provider.url });
+    const { message } = await generate({ messages, tools, model }, { settings, defaults: {} });
+    assert.equal(message.calls[0].name, "go", key);
+    assert.equal(provider.paths()[0].endsWith("/chat/completions"), model === "llama3");
+  }
+});
