@@ -1,10 +1,4 @@
 /** What the author of a TypeScript agent imports, as `friday-dev/sdk`. */
 
 export * as z from "zod";
-export { type OperationInput, ParseError, parseInput, parseOperation } from "../parse/mod.ts";
-export { agent, type AgentDeclaration, type AgentHandler, type CodeAgent, type McpTransport } from "./agent.ts";
-export { HttpError, ToolCallError } from "./context.ts";
-export type { AgentContext, HttpOptions, HttpResponse, LlmOptions, LlmResponse, ToolDefinition } from "./context.ts";
-export { type AssistantMessage, type LlmCall, LlmError, type LlmMessage } from "./llm.ts";
-export { err, ok } from "./result.ts";
-export type { AgentExtras, AgentResult, ArtifactRef, ErrResult, OkResult, OutlineRef } from "./result.ts";
+export * from "./core.ts";

@@ -3,6 +3,7 @@ import { fileURLToPath } from "node:url";
 import type { Access, Confinement } from "../../sandbox/confinement.ts";
 import { denoPermissions } from "../../sandbox/deno.ts";
 import { entriesOf, isWithin, realPath } from "../../sandbox/paths.ts";
+import { makeFolder } from "../../system/files.ts";
 import { userHome } from "../../system/home.ts";
 import { type CommandLine, selfCommand } from "../../system/self.ts";
 import { around, unsafeLinks } from "./links.ts";
@@ -58,9 +59,14 @@ export function typescriptProcess(
   confinement: Confinement,
   { access: own, sandboxed }: { access: Access; sandboxed: boolean },
 ): CommandLine & { access: Access } {
-  const env = { ...own.env, NO_COLOR: "1", DENO_NO_UPDATE_CHECK: "1", DENO_NO_PACKAGE_JSON: "1" };
-  const access = { ...own, env, readable: [...own.readable ?? [], ...programPaths()] };
-  const permissions = denoPermissions(confinement, access);
+  const readable = [...own.readable ?? [], ...programPaths()];
+  const permissions = denoPermissions(confinement, { ...own, readable });
+  // Deno's cache of compiled code. It is in none of the permissions, so no agent can plant code there for another.
+  const compiled = makeFolder(join(confinement.settings.home.cache, "compiled"));
+  const env = { ...own.env, DENO_DIR: compiled, NO_COLOR: "1", DENO_NO_UPDATE_CHECK: "1", DENO_NO_PACKAGE_JSON: "1" };
   const bare = !sandboxed && permissions !== "inherit";
-  return { ...bare ? unsandboxed(permissions, confinement) : childCommand(permissions), access };
+  return {
+    ...bare ? unsandboxed(permissions, confinement) : childCommand(permissions),
+    access: { readable, writable: [...own.writable ?? [], compiled], env },
+  };
 }

@@ -22,9 +22,9 @@ function crash(error: unknown, file: string | null): AgentMessage {
   const frames = stack.split("\n").filter((line) => !line.includes(OWN_FOLDER));
   const [, url, line] = frames.join("\n").matchAll(PLACE).next().value ?? [];
   const place = url ? `${fileURLToPath(url)}:${line}` : file;
-  // Deno wraps a syntax error in a TypeError, and quotes the source below it.
+  // Deno wraps what goes wrong in an import in a TypeError, with the place in its message.
   const words = `${name}: ${error instanceof Error ? error.message : Deno.inspect(error)}`
-    .replace(/^TypeError: (?=SyntaxError)/, "");
+    .replace(/^TypeError: (?=\w*Error: )|\s+at file:\S+$/g, "");
   if (frames.length > 2) console.error("%s", frames.join("\n"));
   const reason = ERR_REASONS.find((reason) => error instanceof LlmError && error.reason === reason);
   return { type: "err", error: clip(place ? `${place}: ${words}` : words, LIMITS.result), reason };

@@ -1,0 +1,44 @@
+import { registerHooks } from "node:module";
+import { fileURLToPath } from "node:url";
+import { ZOD_SOURCE } from "./zod.static.ts";
+
+const SDK = "friday-dev/sdk";
+const IMPORTABLE = /^(\.{0,2}\/|(file|node|data|blob):)/;
+/** Source that names `z`, or takes all of a module's exports. */
+const MAY_USE_ZOD = /\bz\b|\*\s*(as|from)\b|\bimport\s*\(/;
+
+function sourceOf(url = ""): string | undefined {
+  return url.startsWith("file:") ? Deno.readTextFileSync(new URL(url)) : undefined;
+}
+
+/** Lets the agent import the SDK, which is `exports` and `z`, and no file that it may not read. */
+export function hookImports(exports: object): void {
+  Object.assign(globalThis, { [Symbol.for(SDK)]: exports });
+  const modules: Record<string, string> = {
+    "friday-dev:core": `export const { ${Object.keys(exports).join(", ")} } = globalThis[Symbol.for("${SDK}")];`,
+    "friday-dev:sdk": 'export * from "friday-dev:core"; export * as z from "friday-dev:zod";',
+    "friday-dev:zod": ZOD_SOURCE,
+  };
+  registerHooks({
+    resolve(specifier, context, next) {
+      if (IMPORTABLE.test(specifier)) return next(specifier, context);
+      if (Object.hasOwn(modules, specifier)) return { url: specifier, shortCircuit: true };
+      const source = sourceOf(context.parentURL);
+      // zod takes longer to load than all the rest.
+      const url = source === undefined || MAY_USE_ZOD.test(source) ? "friday-dev:sdk" : "friday-dev:core";
+      if (specifier === SDK) return { url, shortCircuit: true };
+      const line = (source ?? "").split("\n").findIndex((text) => text.replaceAll("'", '"').includes(`"${specifier}"`));
+      const remedy = `An agent can import "${SDK}", node: modules and files beside it.`;
+      throw new Error(`Cannot import "${specifier}". ${remedy}\n    at ${context.parentURL}:${line + 1}:1`);
+    },
+    load(url, context, next) {
+      if (Object.hasOwn(modules, url)) return { format: "module", source: modules[url], shortCircuit: true };
+      // Deno checks no permission for a static import.
+      const path = url.startsWith("file:") ? fileURLToPath(url) : undefined;
+      if (path !== undefined && Deno.permissions.querySync({ name: "read", path }).state !== "granted") {
+        throw new Error(`Cannot import ${path}: it is outside what the agent may read.`);
+      }
+      return next(url, context);
+    },
+  });
+}
