@@ -30,11 +30,10 @@ function commandInput({ name, input }: Operation): z.ZodObject {
 
 /** The operations that have a place on the command line. */
 export const COMMANDS: OperationCommand[] = CATALOG.flatMap((operation) => {
-  const { title, description, command } = operation;
+  const { description, command } = operation;
   if (!command) return [];
   return {
     operation,
-    title,
     description,
     command,
     get input(): z.ZodObject {

@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { Operation } from "../operations/operation.ts";
 
 /** As much of an operation as help, completion and the reference need. */
-export type Command = Pick<Operation, "title" | "description" | "input"> & Required<Pick<Operation, "command">>;
+export type Command = Pick<Operation, "description" | "input"> & Required<Pick<Operation, "command">>;
 
 /** An input field, as the command line sees it. */
 export interface Field {

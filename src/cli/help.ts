@@ -5,13 +5,14 @@ import { type Command, type Field, fieldsOf, placeholder } from "./fields.ts";
 import { columns, wrap } from "./layout.ts";
 import { paint } from "./output.ts";
 import { STANDALONE } from "./standalone.ts";
+import { meaningOf, sentences } from "./wording.ts";
 
 /** Help lists commands under these headings, by their first word and in this order. The rest come last. */
 const SECTIONS: Record<string, string[]> = {
   "Tasks and projects": ["task", "project"],
   "Running agents": ["run", "status", "logs", "stop", "runs", "plan", "race", "usage", "agent", "exec"],
   "Reviewing": ["diff", "merge", "review", "prune"],
-  "Serving": ["--mcp", "serve", "dashboard", "trigger", "worker", "workers"],
+  "Serving": ["--mcp", "serve", "dashboard", "trigger", "triggers", "worker", "workers"],
 };
 
 export const EVERY_COMMAND: Command[] = [...COMMANDS, ...STANDALONE];
@@ -53,7 +54,7 @@ export function parameters(command: Command): [string, string][] {
   const { positionals, flags } = fieldsOf(command);
   const explain = (field: Field): string =>
     [
-      field.description.replace(/\.$/, ""),
+      meaningOf(field),
       field.choices.length > 0 && `One of ${field.choices.join(", ")}`,
       field.default !== undefined && field.kind !== "boolean" && String(field.default) && `Default: ${field.default}`,
       field.long && `\`-\` reads standard input, and \`--${field.flag}-file\` a file`,
@@ -69,14 +70,14 @@ function block(heading: string, body: string): string {
 }
 
 function listing(commands: Command[]): string {
-  return columns(commands.map((command) => [command.command.words, command.title]));
+  return columns(commands.map((command) => [command.command.words, (sentences(command)[0] ?? "").replace(/\.$/, "")]));
 }
 
 function commandHelp(command: Command): string {
   const { words, examples } = command.command;
   const related = EVERY_COMMAND.filter((other) => other.command.words.startsWith(`${words} `));
   return block("Usage", `friday-dev ${usage(command)} [OPTIONS]`) +
-    `${wrap(`${command.title}. ${command.description}`)}\n\n` +
+    `${wrap(sentences(command).join(" "))}\n\n` +
     block("Options", columns(parameters(command))) +
     block("Examples", examples.map((example) => `friday-dev ${example}`).join("\n")) +
     block("See also", listing(related));

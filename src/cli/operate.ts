@@ -1,3 +1,4 @@
+import { FridayError } from "../model/errors.ts";
 import { invoke } from "../operations/invoke.ts";
 import type { Context } from "../operations/operation.ts";
 import { openApp } from "../runs/app.ts";
@@ -11,6 +12,17 @@ import { json } from "./present/view.ts";
 
 /** Carries out a command that is an operation of the catalog. */
 export async function operationCommand(args: string[]): Promise<number> {
+  try {
+    return await operate(args);
+  } catch (error) {
+    if (error instanceof FridayError && !(error instanceof UsageError)) {
+      error.message = (await import("./wording.ts")).inCommandWords(error.message);
+    }
+    throw error;
+  }
+}
+
+async function operate(args: string[]): Promise<number> {
   // `--json task list` is as natural as `task list --json`.
   const leading = args[0] === "--json" ? ["--json"] : [];
   const words = args.slice(leading.length);

@@ -12,8 +12,8 @@ const listening = {
 };
 
 export const COMPLETION: Command = {
-  title: "Print a script that completes commands in your shell",
-  description: "Load it from your shell's start-up file. In zsh, do so after `compinit`.",
+  description:
+    "Print a script that completes commands in your shell. Load it from your shell's start-up file. In zsh, do so after `compinit`.",
   input: z.object({ shell: z.enum(SHELLS).describe("Your shell") }),
   command: {
     words: "completion",
@@ -29,8 +29,8 @@ export const COMPLETION: Command = {
 /** The commands that are not operations, described for help, completion and the reference. */
 export const STANDALONE: Command[] = [
   {
-    title: "Serve MCP to an editor or another client",
-    description: "Runs carry on after the client closes. `friday-dev install` sets a client up to start this.",
+    description:
+      "Serve MCP to an editor or another client. Runs carry on after the client closes. `friday-dev install` sets a client up to start this.",
     input: z.object({
       transport: z.enum(["stdio", "http", "sse"]).optional().describe("Default: the config's `mcp.transport`"),
       ...listening,
@@ -38,8 +38,8 @@ export const STANDALONE: Command[] = [
     command: { words: "--mcp", examples: ["--mcp", "--mcp --transport http --port 8400"] },
   },
   {
-    title: "Serve the dashboard, the API, MCP and triggers",
-    description: "Programs send the contents of the home folder's `token` file as a bearer token.",
+    description:
+      "Serve the dashboard, the API, MCP and triggers. Programs send the contents of the home folder's `token` file as a bearer token.",
     input: z.object({
       ...listening,
       detach: flag("Go on in the background"),
@@ -49,14 +49,13 @@ export const STANDALONE: Command[] = [
     command: { words: "serve", examples: ["serve", "serve --detach", "serve --stop"] },
   },
   {
-    title: "Open the dashboard in your browser",
-    description: "Starts the server if none is running.",
+    description: "Open the dashboard in your browser. Starts the server if none is running.",
     input: z.object({ no_open: flag("Only print the address"), json: flag("Print the address as JSON") }),
     command: { words: "dashboard", examples: ["dashboard"] },
   },
   {
-    title: "Run a code agent on this folder, with no task",
-    description: "Prints the result as JSON, and progress on standard error.",
+    description:
+      "Run a code agent on this folder, with no task. Prints the result as JSON, and progress on standard error.",
     input: z.object({
       agent: z.string().describe("A code agent's id or file"),
       prompt: z.string().optional().describe("Passed on unchanged. Default: standard input"),
@@ -69,8 +68,7 @@ export const STANDALONE: Command[] = [
     },
   },
   {
-    title: "Take runs from a hub and carry them out here",
-    description: "Needs `cluster.url` in the home config.",
+    description: "Take runs from a hub and carry them out here. Needs `cluster.url` in the home config.",
     input: z.object({ name: z.string().optional().describe("The name that `--worker` chooses it by") }),
     command: { words: "worker", examples: ["worker --name gpu"] },
   },

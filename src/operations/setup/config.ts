@@ -4,8 +4,9 @@ import { operation } from "../operation.ts";
 
 export const showConfig = operation({
   name: "show_config",
-  title: "Show the settings in force here",
-  description: "The home config with this project's laid over it and defaults filled in. Known secrets are masked.",
+  title: "Show config",
+  description: "Show config. " +
+    "They are the home config with this project's laid over it and defaults filled in. Known secrets are masked.",
   audience: "person",
   input: z.object({}),
   hints: { readOnly: true },
@@ -18,8 +19,9 @@ export const showConfig = operation({
 
 export const configSchema = operation({
   name: "config_schema",
-  title: "Print the config's JSON Schema",
-  description: "Name the saved file under `$schema` in a config, and editors complete and check it.",
+  title: "Config schema",
+  description: "Config schema. " +
+    "Name the saved file under `$schema` in a config, and editors complete and check it.",
   audience: "person",
   input: z.object({}),
   hints: { readOnly: true },

@@ -3,8 +3,9 @@ import { operation } from "../operation.ts";
 
 export default operation({
   name: "doctor",
-  title: "Check this machine and say how to fix what is wrong",
-  description: "Checks git, the store, the config, the sandbox, each agent, each MCP server and each client's entry. " +
+  title: "Doctor",
+  description: "Check this machine, and say how to fix what is wrong. " +
+    "It checks git, the store, the config, the sandbox, each agent, each MCP server and each client's entry. " +
     "It starts the configured MCP servers, and sends no request to a model.",
   audience: "person",
   hints: { readOnly: true },

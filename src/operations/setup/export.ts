@@ -6,8 +6,9 @@ import { operation } from "../operation.ts";
 
 export default operation({
   name: "export",
-  title: "Write all projects, tasks and runs as JSON",
-  description: "Prints projects, tasks, notes, history, runs, logs and plans, with known secrets masked. " +
+  title: "Export",
+  description:
+    "Print everything as JSON. That is projects, tasks, notes, history, runs, logs and plans, with known secrets masked. " +
     "Config and agents' conversations are left out, and branches stay in their repositories.",
   audience: "person",
   hints: { readOnly: true },

@@ -5,8 +5,8 @@ import { operation } from "../operation.ts";
 
 export default operation({
   name: "install",
-  title: "Add friday-dev to an MCP client",
-  description: "Adds this program, by its absolute path, to the client's own config for all projects. " +
+  title: "Install",
+  description: "Install. Its absolute path goes in the client's own config for all projects. " +
     "The rest of the file, comments included, stays as it is.",
   audience: "person",
   input: z.object({ client: z.enum(CLIENT_NAMES).describe("The client to set up") }),

@@ -15,9 +15,9 @@ import { operation } from "../operation.ts";
 
 export default operation({
   name: "trust",
-  title: "Allow a project's own config and agents",
-  description:
-    "Shows what the project's `.friday-dev` folder would be allowed to do, and allows it until a file there " +
+  title: "Trust",
+  description: "Trust. " +
+    "It shows what the project's `.friday-dev` folder would be allowed to do, and allows it until a file there " +
     "changes. At a terminal it asks first.",
   audience: "person",
   input: z.object({

@@ -1,0 +1,127 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { createWorld, type World } from "../support/world.ts";
+
+const config = {
+  agents: {
+    sh: { command: "sh", args: ["-c", "echo $KEY; echo x > $(basename $PWD).txt"], env: { KEY: "key-0123456789" } },
+  },
+};
+
+const importing = (world: World, value: unknown, ...flags: string[]) =>
+  world.cli(["import", "--json", ...flags], { stdin: JSON.stringify(value) });
+
+Deno.test("an export comes back whole, with its links renumbered in a store that has tasks", async () => {
+  await using world = await createWorld({ config });
+  const { call } = await world.connect();
+  await call("create_task", { title: "One", description: "old", labels: ["ui"], priority: "high" });
+  await call("create_task", { title: "Two" });
+  await call("create_task", { title: "Gone" });
+  await call("update_task", { task_id: 1, description: "new é😀", note: "A note", depends_on: [2] });
+  await call("delete_task", { task_id: 3 });
+  await world.json(["plan", "1", "2", "--agent", "sh", "--wait"]);
+  const { stdout } = await world.cli(["export"]);
+  assert.ok(stdout.includes("[secret]") && !stdout.includes("key-0123456789"));
+  const archive = JSON.parse(stdout);
+  assert.deepEqual([archive.tasks.length, archive.runs.length, archive.plans[0].steps.length], [3, 2, 2]);
+
+  const fresh = { env: { FRIDAY_DEV_HOME: join(world.root, "fresh") } };
+  await world.json(["import"], { ...fresh, stdin: stdout });
+  const placeless = (text: string) => JSON.parse(text, (key, value) => key === "worktree" ? undefined : value);
+  assert.deepEqual(placeless((await world.cli(["export"], fresh)).stdout), placeless(stdout));
+
+  const busy = { env: { FRIDAY_DEV_HOME: join(world.root, "busy") } };
+  await world.json(["task", "create", "Here first"], busy);
+  archive.runs[0].worktree = world.userHome;
+  archive.runs[1].status = "queued";
+  const stdin = JSON.stringify(archive);
+  assert.deepEqual((await world.json(["import"], { ...busy, stdin })).task_ids, { 1: 2, 2: 3, 3: 4 });
+  const task = await world.json(["task", "show", "2"], busy);
+  assert.deepEqual([task.title, task.depends_on, task.notes[0].text, task.runs[0].status], [
+    "One",
+    [3],
+    "A note",
+    "interrupted",
+  ]);
+  assert.ok((await world.json(["status", "1"], busy)).worktree.startsWith(join(busy.env.FRIDAY_DEV_HOME, "worktrees")));
+  const again = await world.json(["import"], { ...busy, stdin });
+  assert.deepEqual([again.tasks, again.skipped, again.runs, again.plans], [0, 3, 0, 0]);
+});
+
+Deno.test("a file with any fault imports nothing, and the fault is named", async () => {
+  await using world = await createWorld();
+  const task = (id: number, ...dependencies: number[]) => ({ id, title: `Task ${id}`, dependencies });
+  const faults: [unknown, RegExp][] = [
+    [{ tasks: [task(1), task(2, 9)] }, /task 2 depends on 9, which is not in the file/],
+    [{ tasks: [task(1), task(2, 3), task(3, 2)] }, /cycle among the dependencies of tasks 2, 3/],
+    [{ tasks: [task(1), task(1)] }, /two tasks have the id 1/],
+    [[{ number: 1, title: "a" }, { number: 2, title: " " }], /task 2 .*title/],
+    [{ format: "friday-dev", version: 2, tasks: [] }, /newer friday-dev/],
+    [{ hello: 1 }, /is not from/],
+  ];
+  for (const [value, message] of faults) {
+    const { code, stderr } = await importing(world, value);
+    assert.equal(code, 1);
+    assert.match(stderr, message);
+  }
+  assert.match(
+    (await world.cli(["import"], { stdin: '[\n{"title": "a"},\n{"tit' })).stderr,
+    /input:3: it is not valid JSON/,
+  );
+  assert.deepEqual((await world.json(["export"])).tasks, []);
+});
+
+Deno.test("GitHub issues become tasks, oldest first", async () => {
+  await using world = await createWorld();
+  const issues = [
+    { number: 9, title: "Dropped", body: "", state: "CLOSED", stateReason: "NOT_PLANNED", labels: [] },
+    { number: 7, title: "Fixed", body: null, state: "CLOSED", stateReason: "COMPLETED", labels: [] },
+    {
+      ...{ number: 3, title: "Crash", body: "Steps", state: "OPEN", stateReason: "", url: "https://example.com/3" },
+      labels: [{ id: "LA_1", name: "bug", color: "d73a4a" }],
+      comments: [{ author: { login: "user" }, body: "Also here", createdAt: "2026-01-02T03:04:05Z" }],
+    },
+  ];
+  // As `>` saves it in Windows PowerShell.
+  Deno.writeFileSync(join(world.repo, "issues.json"), Buffer.from(`\uFEFF${JSON.stringify(issues)}\r\n`, "utf16le"));
+  assert.equal((await world.cli(["import", "issues.json"])).stdout, "Imported 3 tasks from GitHub.\n");
+  const { tasks } = await world.json(["export"]);
+  assert.deepEqual(tasks.map(({ title, status }) => `${title} ${status}`), [
+    "Crash todo",
+    "Fixed done",
+    "Dropped cancelled",
+  ]);
+  assert.deepEqual([tasks[0].description, tasks[0].labels], ["Steps", ["bug"]]);
+  assert.deepEqual(tasks[0].notes.map(({ author, text }) => `${author}: ${text}`), [
+    "friday-dev: Imported from https://example.com/3",
+    "@user: Also here",
+  ]);
+});
+
+Deno.test("Task Master's tags, subtasks and dependencies become labels, tasks and links", async () => {
+  await using world = await createWorld();
+  const subtasks = [{ id: 1, title: "Schema", status: "done" }, { id: 2, title: "Routes", dependencies: [1] }];
+  const master = [
+    { id: 1, title: "Set up", status: "in-progress", description: "What", details: "How", testStrategy: "Proof" },
+    { id: "2", title: "API", status: "deferred", priority: "critical", dependencies: ["1"], subtasks },
+    { id: 3, title: "Page", dependencies: ["2.1"], priority: null },
+  ];
+  const { code, stderr } = await importing(world, {
+    master: { tasks: master, metadata: {} },
+    later: { tasks: [{ id: 1, title: "Docs" }] },
+  });
+  assert.equal(code, 0, stderr);
+  const { tasks } = await world.json(["export"]);
+  assert.deepEqual(
+    tasks.map(({ title, status, priority, labels, depends_on }) => [title, status, priority, labels, depends_on]),
+    [
+      ["Set up", "in_progress", "medium", [], []],
+      ["API", "todo", "urgent", ["deferred"], [1, 3, 4]],
+      ["Schema", "done", "urgent", [], [1]],
+      ["Routes", "todo", "urgent", [], [1, 3]],
+      ["Page", "todo", "medium", [], [3]],
+      ["Docs", "todo", "medium", ["later"], []],
+    ],
+  );
+  assert.equal(tasks[0].description, "What\n\n## Details\n\nHow\n\n## How to test\n\nProof");
+});
