@@ -6,6 +6,7 @@ import { createAccess } from "./access.ts";
 import { apiRoutes } from "./api.ts";
 import { errorResponse } from "./errors.ts";
 import { limitBody, protectPages, sameSiteOnly } from "./guards.ts";
+import { hookRoutes } from "./hooks.ts";
 import type { Connection } from "./request.ts";
 import { sseRoutes } from "./sse.ts";
 import { streamableRoutes } from "./streamable.ts";
@@ -34,6 +35,7 @@ export function createRoutes(app: App, { token, hostNames, stopping }: RouteOpti
     .route("/mcp", streamableRoutes(app, stopping))
     .use("/sse", access.programs, limitBody())
     .route("/sse", sseRoutes(app, stopping))
+    .route("/hooks", hookRoutes(app))
     .notFound(({ req }) => {
       const routes = "The routes are /, /mcp, /sse, POST /api/<operation> and POST /hooks/<trigger>.";
       throw new FridayError("not_found", `There is no ${req.method} ${clip(req.path, 200)}. ${routes}`);

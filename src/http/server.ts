@@ -3,6 +3,7 @@ import { FridayError, messageOf } from "../model/errors.ts";
 import { VERSION } from "../model/version.ts";
 import type { App } from "../runs/app.ts";
 import { recoverRuns } from "../runs/recover.ts";
+import { startSchedules } from "../runs/triggers/schedules.ts";
 import { lockFile } from "../system/lock.ts";
 import { type Address, findServer, lastPort, portOf, publishAddress } from "./address.ts";
 import { LOOPBACK_NAMES } from "./guards.ts";
@@ -85,6 +86,7 @@ export async function startServer(app: App, options: ServerOptions): Promise<Ser
   if (!running) {
     publishAddress(home, url);
     parts.use(keepRunsGoing(app));
+    parts.use(startSchedules(app));
   }
   const started = parts.move();
   return { address: { url, pid: Deno.pid, version: VERSION }, [Symbol.asyncDispose]: () => started.disposeAsync() };

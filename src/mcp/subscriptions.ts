@@ -1,10 +1,10 @@
-import { createHash } from "node:crypto";
 import { FridayError, messageOf } from "../model/errors.ts";
 import type { Context } from "../operations/operation.ts";
 import { logPath, logSize } from "../store/log_file.ts";
 import { listProjects } from "../store/projects.ts";
 import { latestRun } from "../store/runs.ts";
 import { lastChange } from "../store/tasks.ts";
+import { digest } from "./digest.ts";
 import { readResource, resolveUri } from "./resources.ts";
 
 const POLL_MS = 250;
@@ -33,7 +33,7 @@ function stampOf(uri: string, { app: { store, home } }: Context): string {
 /** Something that does not exist has a digest too, so its coming and going are updates. */
 async function digestOf(uri: string, context: Context): Promise<string> {
   try {
-    return createHash("sha256").update(await readResource(uri, context)).digest("hex");
+    return await digest(await readResource(uri, context));
   } catch (error) {
     if (error instanceof FridayError && error.code === "not_found") return "";
     throw error;
@@ -91,10 +91,10 @@ export class Subscriptions implements Disposable {
     try {
       const [before, stamp] = [this.#seen.get(uri), stampOf(uri, this.background)];
       if (stamp === before?.stamp) return;
-      const digest = await digestOf(uri, this.background);
+      const seen = await digestOf(uri, this.background);
       if (!this.#seen.has(uri)) return;
-      this.#seen.set(uri, { stamp, digest });
-      if (digest !== before?.digest) this.listeners.onUpdate(uri);
+      this.#seen.set(uri, { stamp, digest: seen });
+      if (seen !== before?.digest) this.listeners.onUpdate(uri);
     } catch (error) {
       this.background.app.log.debug(`Cannot check ${uri} now: ${messageOf(error)}`);
     }

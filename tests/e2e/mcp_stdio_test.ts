@@ -98,10 +98,10 @@ Deno.test("every generated request gets exactly one answer, and none is an inter
     "completion/complete",
     "logging/setLevel",
   ];
-  const messages = fc.sample(fc.tuple(fc.constantFrom(...methods), fc.oneof(params, params, value)), {
+  const messages = Array.from(fc.sample(fc.tuple(fc.constantFrom(...methods), fc.oneof(params, params, value)), {
     seed: 5,
     numRuns: 600,
-  })
+  }))
     .map(([method, given], id) => request(id, method, given as object));
   const { answers, end } = await converse(world, [initialize(), ...messages]);
   const ids = () => answers.map(({ id }) => id).filter(Number.isInteger).sort((a, b) => a - b);

@@ -162,6 +162,11 @@ Deno.test("a config is obeyed however it is saved, and a broken one is reported 
     Deno.writeFileSync(file, bytes);
     assert.match((await world.cli(["--mcp"])).stderr, /mcp\.enabled/);
   }
+  world.writeConfig({ mcp: { transport: "${HOW}" } });
+  for (const [HOW, code] of [["stdio", 2], ["stdio", 2], ["http", 1]] as const) {
+    // Over stdio, --host is wrong usage; over HTTP, this one is tried and fails.
+    assert.equal((await world.cli(["--mcp", "--host", "not an address"], { env: { HOW } })).code, code);
+  }
   Deno.writeTextFileSync(file, '{\n"mcp": { "enabled": tru }');
   assert.match(await (await world.connect()).refusal("list_tasks"), /config\.json\D+2/);
 });
