@@ -1,0 +1,100 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { processesNaming } from "../support/processes.ts";
+import { held, HOLD, release, sh } from "../support/shell_agents.ts";
+import { type Answer, type Connection, createWorld, until } from "../support/world.ts";
+
+/** Keeps its prompt, and runs the task's title as a script. */
+const obedient = sh(`cat > "$TMPDIR/prompt"; eval "$(sed -n '1s/^Task: //p' "$TMPDIR/prompt")"`);
+
+async function plan({ call }: Connection, tasks: [string, number[]?][], options: object = {}) {
+  const task_ids = [];
+  for (const [title, depends_on] of tasks) task_ids.push((await call("create_task", { title, depends_on })).id);
+  return await call("run_plan", { task_ids, agent: "obedient", ...options });
+}
+
+const ended = ({ call }: Connection, plan_id: number): Promise<Answer> =>
+  until(async () => {
+    const plan = await call("get_plan", { plan_id, wait_seconds: 30 });
+    return plan.status !== "running" && plan;
+  });
+
+const states = (plan: Answer) => plan.steps.map((step: Answer) => step.state);
+
+const runOf = ({ call }: Connection, task_id: number, nth = 0): Promise<Answer> =>
+  until(async () => {
+    const run = (await call("get_task", { task_id })).runs[nth];
+    return run && await call("get_run", { run_id: run.id });
+  });
+
+Deno.test("a plan lands on a new branch in dependency order, and a failure blocks only what depends on it", async () => {
+  await using world = await createWorld({ config: { agents: { obedient }, check: "test ! -e bad", checkRetries: 0 } });
+  const first = await world.connect();
+  const main = await world.git("rev-parse", "main");
+  const { id, branch } = await plan(first, [
+    ["echo 1 > a; echo made-a"],
+    ["echo 2 > b"],
+    ['cat a b > c; cp "$TMPDIR/prompt" seen', [1, 2]],
+    ["touch bad"],
+    ["touch e", [4]],
+    ["true"],
+    ["touch g", [6, 1]],
+  ]);
+  await first.client.close();
+  await until(async () => (await world.git("ls-tree", "--name-only", branch)).includes("seen"));
+
+  const mcp = await world.connect();
+  const result = await ended(mcp, id);
+  assert.deepEqual(states(result), ["landed", "landed", "landed", "failed", "blocked", "failed", "blocked"]);
+  assert.deepEqual([result.status, result.steps[5].error], ["failed", "obedient changed nothing."]);
+  assert.equal(await world.git("show", `${branch}:c`), "1\n2");
+  assert.match(await world.git("show", `${branch}:seen`), /## Previous steps[^]*### Task 1: [^]*made-a/);
+  assert.equal(await world.git("rev-parse", "main"), main);
+
+  assert.match(await mcp.refusal("run_plan", { task_ids: [5], agent: "obedient" }), /depends on 4/);
+  await mcp.call("update_task", { task_id: 6, title: "touch f" });
+  const again = { task_ids: [1, 6, 7], agent: "obedient" };
+  assert.match(await mcp.refusal("run_plan", again), /work of task 1 is on friday\/plan-1/);
+  assert.equal((await ended(mcp, (await mcp.call("run_plan", { ...again, into: branch })).id)).status, "succeeded");
+  assert.equal((await mcp.call("get_task", { task_id: 1 })).runs.length, 1);
+});
+
+Deno.test("a plan carries on after a crash, without repeating what has landed", async () => {
+  await using world = await createWorld({ config: { agents: { obedient } } });
+  const mcp = await world.connect();
+  const { id } = await plan(mcp, [["echo 1 >> a"], [`if [ -e .held ]; then mv .held b; else ${HOLD}; fi`, [1]], ["touch c", [2]]], { into: "main" });
+  await held(await runOf(mcp, 2));
+  await mcp.client.close();
+  for (const pid of processesNaming(`FRIDAY_DEV_HOME=${world.home}`)) Deno.kill(pid, "SIGKILL");
+
+  const next = await world.connect();
+  assert.equal((await ended(next, id)).status, "succeeded");
+  const statuses = async (task_id: number) => (await next.call("get_task", { task_id })).runs.map((run: Answer) => run.status);
+  assert.deepEqual([await statuses(1), await statuses(2)], [["succeeded"], ["interrupted", "succeeded"]]);
+  assert.deepEqual([Deno.readTextFileSync(join(world.repo, "a")), await world.git("status", "--porcelain")], ["1\n", ""]);
+});
+
+Deno.test("a conflict between two steps goes back to the agent", async () => {
+  await using world = await createWorld({ config: { agents: { obedient } } });
+  const mcp = await world.connect();
+  const resolving = `if grep -qs '<<<' f; then echo both > f; else echo two > f; ${HOLD}; fi`;
+  const { id, branch } = await plan(mcp, [[`echo one > f; ${HOLD}`], [resolving]]);
+  const [one, two] = [await runOf(mcp, 1), await runOf(mcp, 2)];
+  await held(two);
+  await release(one);
+  await mcp.finish(one.id);
+  await release(two);
+  assert.equal((await ended(mcp, id)).status, "succeeded");
+  assert.equal(await world.git("show", `${branch}:f`), "both");
+});
+
+Deno.test("a stopped plan starts nothing more and frees its tasks", async () => {
+  await using world = await createWorld({ config: { agents: { obedient } } });
+  const mcp = await world.connect();
+  const { id } = await plan(mcp, [[HOLD], ["touch b", [1]]]);
+  await held(await runOf(mcp, 1));
+  assert.match(await mcp.refusal("run_agent", { task_id: 2, agent: "obedient" }), /plan 1 is going to run it/);
+  const stopped = await mcp.call("stop_agent", { plan_id: id });
+  assert.deepEqual([stopped.status, states(stopped)], ["stopped", ["stopped", "stopped"]]);
+  assert.equal((await mcp.finish((await mcp.call("run_agent", { task_id: 2, agent: "obedient" })).id)).status, "succeeded");
+});
