@@ -48,7 +48,7 @@ export async function resolveAgent(settings: Settings, name: string): Promise<Ag
   const agent = await findAgent(settings, name) ?? await findAgent(settings, name.toLowerCase());
   if (agent) return agent;
   const { names, problems } = await listAgents(settings);
-  const hints = [...problems.map(({ file, problem }) => `${file}: ${problem}`), ...settings.notices];
+  const hints = [...problems.map(({ problem }) => problem), ...settings.notices];
   const message = `There is no agent "${name}".${didYouMean(name, names)} The agents are: ${names.join(", ")}.`;
   throw new FridayError("not_found", [message, ...hints].join("\n"));
 }

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { scratchFolder } from "../../scripts/shell.ts";
 import { printable } from "../../src/model/text.ts";
 import { readLog, tailLog } from "../../src/store/log_file.ts";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { blankOutcome } from "../../src/model/run.ts";
 import { endRun } from "../../src/runs/end_run.ts";
 import { advancePlan } from "../../src/runs/plans/advance.ts";

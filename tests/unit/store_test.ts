@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { scratchFolder } from "../../scripts/shell.ts";
 import { PRIORITIES, TASK_STATUSES } from "../../src/model/task.ts";
 import { viewTask } from "../../src/runs/views.ts";
