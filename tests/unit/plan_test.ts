@@ -16,7 +16,7 @@ const node = fc.record({
 Deno.test("in any graph, with any failures and order of ends, a task runs once and only after its predecessors land", () => {
   using scratch = scratchStore();
   const { app, store, project } = scratch;
-  const property = fc.property(fc.array(node, { minLength: 1, maxLength: 14, size: "max" }), fc.infiniteStream(fc.nat()), (nodes, picks) => {
+  const property = fc.property(fc.array(node, { minLength: 1, maxLength: 14, size: "max" }), fc.gen(), (nodes, pick) => {
     const tasks: { id: number; depends_on: number[]; fate: string }[] = [];
     for (const { parents, fate } of nodes) {
       const depends_on = tasks.length === 0 ? [] : parents.map((n) => tasks[n % tasks.length]!.id);
@@ -31,7 +31,7 @@ Deno.test("in any graph, with any failures and order of ends, a task runs once a
     const taskOf = (run: { task_id: number }) => tasks.find((task) => task.id === run.task_id)!;
     for (let runs = queued(); runs.length > 0; runs = queued()) {
       for (const run of runs) assert.ok(taskOf(run).depends_on.every((id) => landed.has(id)));
-      const run = runs[picks.next().value % runs.length]!;
+      const run = runs[pick(fc.nat) % runs.length]!;
       const { fate } = taskOf(run);
       if (fate === "lands") updateRun(store, run.id, { merged_commit: "abc" });
       if (fate === "lands" || fate === "answers") landed.add(run.task_id);
