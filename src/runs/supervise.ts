@@ -44,7 +44,7 @@ async function land({ app, run, sink, stop }: Supervision, outcome: Outcome): Pr
   const { status: _status, coding: _coding, ...facts } = outcome;
   updateRun(app.store, run.id, { ...facts, outcome, conflict: null });
   try {
-    const { mergeRun } = await import(`./review/${"merge"}`.concat(".ts"));
+    const { mergeRun } = await import("./review/merge.ts");
     const { commit } = await mergeRun(app, getRun(app.store, run.id), { method: "squash", signal: stop.signal });
     announce(sink, `Merged into ${run.base_branch} as ${commit.slice(0, 12)}`);
   } catch (error) {
