@@ -58,3 +58,13 @@ return ok([said.text, said.model, said.finish_reason, counted.object.count])`,
   assert.deepEqual(await execData(world, ["ask", "Say hi"]), ["hi", "local:small", "stop", 3]);
   assert.match((await exec(world, ["ask", "Unscripted"])).error, /ask\.py:4: LlmError/);
 });
+
+Deno.test("the agents at the top of the guide run as printed", async () => {
+  await using world = await createWorld();
+  const guide = Deno.readTextFileSync(join(EXAMPLES, "../docs/code-agents.md"));
+  const block = (language: string) => guide.split(`\`\`\`${language}\n`)[1]!.split("```")[0]!;
+  addAgents(world, { "a.ts": block("ts"), "b.py": block("python") });
+  for (const id of ["count", "py-count"]) {
+    assert.deepEqual(await execData(world, [id, '{"file": "README.md"}']), { lines: 1 });
+  }
+});

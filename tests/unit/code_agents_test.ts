@@ -4,7 +4,8 @@ import { scratchFolder } from "../../scripts/shell.ts";
 import { around, unsafeLinks } from "../../src/agents/code/links.ts";
 import { answerParse } from "../../src/agents/code/parse_request.ts";
 import { answer, LOADING_SERVICES } from "../../src/agents/code/services.ts";
-import { candidatesIn, fingerprint } from "../../src/agents/code/sources.ts";
+import { fingerprint } from "../../src/agents/code/fingerprint.ts";
+import { candidatesIn } from "../../src/agents/code/sources.ts";
 import { Wire } from "../../src/agents/code/wire.ts";
 import { writeFiles } from "../support/code_agents.ts";
 

@@ -11,7 +11,8 @@ import { replaceFile } from "../../system/files.ts";
 import { VENDORS } from "../vendors/mod.ts";
 import { type Declaration, DeclarationSchema } from "./declaration.ts";
 import { describe, LoadTimeout } from "./describe.ts";
-import { candidatesIn, fingerprint, FRIDAY, likelyId, placeOf } from "./sources.ts";
+import { fingerprint } from "./fingerprint.ts";
+import { candidatesIn, FRIDAY, likelyId, placeOf } from "./sources.ts";
 
 /** A file in an `agents` folder that is an agent, or was meant as one. */
 export interface Discovered {

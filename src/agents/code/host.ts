@@ -5,9 +5,8 @@ import { sandboxProblem } from "../../sandbox/confine.ts";
 import { realPath } from "../../sandbox/paths.ts";
 import { findSecrets } from "../../system/secrets.ts";
 import { openToolbox, type Toolbox } from "../../tools/toolbox.ts";
-import type { Launch, Turn, Verdict } from "../agent.ts";
+import type { Turn, Verdict } from "../agent.ts";
 import { checkDeclaration } from "./declaration.ts";
-import { agentProcess, silentExit } from "./process.ts";
 import { turnContext } from "./run_context.ts";
 import { answer, LOADING_SERVICES, runningServices } from "./services.ts";
 import { FRIDAY, placeOf } from "./sources.ts";
@@ -16,35 +15,46 @@ import { type Message, Wire } from "./wire.ts";
 
 const MOST_OPEN_CALLS = 1_000;
 
+export interface Hosted {
+  file: string;
+  /** Without one, the profile with the agent's id applies. */
+  profile: Profile | null;
+  turn: Turn;
+}
+
 function failed(error: string): Verdict {
   return { ok: false, reason: "agent_error", error };
 }
 
 /** The host's side of one turn. */
-class Host {
+export class Host {
   #services = LOADING_SERVICES;
   #toolbox?: Promise<Toolbox>;
   #declared = false;
   #openCalls = 0;
+  readonly #wire: Wire;
 
-  constructor(private readonly file: string, private readonly profile: Profile | null, private readonly turn: Turn) {}
+  /** Tells the agent, through `write`, to load. */
+  constructor(private readonly hosted: Hosted, write: (text: string) => void) {
+    this.#wire = new Wire(write, hosted.file === FRIDAY ? null : realPath(hosted.file) ?? hosted.file);
+  }
 
-  async receive(line: string, wire: Wire): Promise<void> {
-    const { report } = this.turn;
+  async receive(line: string): Promise<void> {
+    const { report } = this.hosted.turn;
     try {
-      const message = wire.read(line);
-      if (message) await this.#handle(message, wire);
+      const message = this.#wire.read(line);
+      if (message) await this.#handle(message);
       else if (line !== "") report.event({ type: "stdout", text: line });
     } catch (error) {
       report.conclude(failed(messageOf(error)));
     }
   }
 
-  async #handle(message: Message, wire: Wire): Promise<void> {
-    const { report } = this.turn;
+  async #handle(message: Message): Promise<void> {
+    const { report } = this.hosted.turn;
     switch (message.type) {
       case "declared":
-        return await this.#begin(message.declaration, wire);
+        return await this.#begin(message.declaration);
       case "call":
         if (++this.#openCalls > MOST_OPEN_CALLS) {
           throw new FridayError(
@@ -52,7 +62,7 @@ class Host {
             `The agent made over ${MOST_OPEN_CALLS} calls at once. Await them in batches.`,
           );
         }
-        wire.send(await answer(this.#services, message));
+        this.#wire.send(await answer(this.#services, message));
         this.#openCalls--;
         return;
       case "event":
@@ -63,13 +73,13 @@ class Host {
         return report.conclude({ ok: false, reason: message.reason ?? "agent_error", error: message.error });
       case "misreturn": {
         const remedy = "Return ok(data) or err(message).";
-        return report.conclude(failed(`${placeOf(this.file)}: The handler returned ${message.what}. ${remedy}`));
+        return report.conclude(failed(`${placeOf(this.hosted.file)}: The handler returned ${message.what}. ${remedy}`));
       }
     }
   }
 
-  async #begin(declared: unknown, wire: Wire): Promise<void> {
-    const { file, turn } = this;
+  async #begin(declared: unknown): Promise<void> {
+    const { file, turn } = this.hosted;
     const { confinement, board, signal, report } = turn;
     if (this.#declared) throw new FridayError("invalid", `${file}: The agent declared itself twice.`);
     this.#declared = true;
@@ -77,7 +87,7 @@ class Host {
       throw new FridayError("invalid", `${file} declares no agent. Start from "friday-dev agent new".`);
     }
     const declaration = checkDeclaration(declared, file);
-    const profile = this.profile ?? confinement.settings.config.agents[declaration.id] ?? {};
+    const profile = this.hosted.profile ?? confinement.settings.config.agents[declaration.id] ?? {};
     const env = declaredVariables(declaration, { ...confinement.settings.env, ...profile.env });
     const servers = declaredServers(declaration, env);
     report.secrets([env, ...servers.flatMap((server) => [server.env, server.headers])].flatMap(findSecrets));
@@ -100,7 +110,7 @@ class Host {
     const context = turnContext(turn);
     report.session({ id: context.session.id });
     const outputSchema = declaration.outputSchema ?? null;
-    wire.send({
+    this.#wire.send({
       type: "run",
       prompt: turn.prompt,
       context: { ...context, env, config: profile.config ?? {}, outputSchema },
@@ -108,7 +118,7 @@ class Host {
   }
 
   #succeed({ json, extras }: Extract<Message, { type: "ok" }>): Verdict {
-    const { report } = this.turn;
+    const { report } = this.hosted.turn;
     if (json.length > LIMITS.result) {
       const remedy = "Write it to a file, and return the file's name.";
       return failed(`The result has ${json.length} characters; the limit is ${LIMITS.result}. ${remedy}`);
@@ -120,26 +130,10 @@ class Host {
     ) {
       for (const reference of references) report.event({ type: "data", name, text: JSON.stringify(reference) });
     }
-    return { ok: true, result: this.file === FRIDAY && typeof data === "string" ? data : json };
+    return { ok: true, result: this.hosted.file === FRIDAY && typeof data === "string" ? data : json };
   }
 
   async close(): Promise<void> {
     await (await this.#toolbox?.catch(() => {}))?.[Symbol.asyncDispose]();
   }
-}
-
-/**
- * Describes the process that runs the agent in `file` for one turn, and answers it. Without a
- * `profile`, the one with the agent's id applies.
- */
-export async function launchCodeAgent(file: string, profile: Profile | null, turn: Turn): Promise<Launch> {
-  const host = new Host(file, profile, turn);
-  let wire: Wire;
-  return {
-    ...await agentProcess(file, turn.confinement, { env: profile?.env, writable: [turn.stateDir] }),
-    start: (input) => wire = new Wire((text) => input.write(text), file === FRIDAY ? null : realPath(file) ?? file),
-    stdout: (line) => void host.receive(line, wire),
-    exited: (end) => failed(silentExit(file, end)),
-    close: () => host.close(),
-  };
 }

@@ -4,6 +4,7 @@ import { FridayError, messageOf } from "../../model/errors.ts";
 import { sandboxProblem } from "../../sandbox/confine.ts";
 import type { Agent } from "../agent.ts";
 import type { Discovered } from "./discovery.ts";
+import { launchCodeAgent } from "./launch.ts";
 import { FRIDAY, isPython, likelyId } from "./sources.ts";
 import { missingVariables } from "./variables.ts";
 
@@ -31,7 +32,7 @@ function adapterFor(found: Discovered, description: string): Adapter {
     async launch(turn) {
       const problem = await readiness(found, profile, settings);
       if (problem !== null) throw new FridayError("unavailable", problem);
-      return (await import("./host.ts")).launchCodeAgent(found.file, profile, turn);
+      return await launchCodeAgent({ file: found.file, profile, turn });
     },
   });
 }
@@ -44,7 +45,7 @@ export function codeAgentAt(file: string): Agent {
     description: file,
     profile: {},
     problem: () => Promise.resolve(null),
-    launch: async (turn) => (await import("./host.ts")).launchCodeAgent(file, null, turn),
+    launch: (turn) => launchCodeAgent({ file, profile: null, turn }),
   };
 }
 

@@ -29,9 +29,12 @@ export function runningServices(turn: Turn, toolbox: Toolbox, defaults: ModelDef
     },
     "llm.generate": async (request) => {
       const { generate } = await import("../../tools/llm.ts");
-      const response = await generate(request, { settings, signal, defaults });
-      report.usage(usage = addUsage(usage, { ...response.usage, cost_usd: null }));
-      return response;
+      return await generate(request, {
+        settings,
+        signal,
+        defaults,
+        onUsage: (used) => report.usage(usage = addUsage(usage, { ...used, cost_usd: null })),
+      });
     },
     "http.fetch": async (request) => (await import("../../tools/http.ts")).guardedFetch(request, { settings, signal }),
   };

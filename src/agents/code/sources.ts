@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { basename, dirname, extname, join, parse } from "node:path";
 import { entriesOf, ifPossible, realPath } from "../../sandbox/paths.ts";
 import { decodeText } from "../../system/decode.ts";
@@ -6,20 +5,19 @@ import { decodeText } from "../../system/decode.ts";
 /** The name of the agent that is built in. It stands where a file's path would. */
 export const FRIDAY = "friday";
 
-const SOURCE = /\.(ts|mts|js|mjs|py)$/i;
+export const SOURCE = /\.(ts|mts|js|mjs|py)$/i;
 /** Hidden and private names, installed packages, tests and type declarations. */
 const NO_AGENT = /^[._]|^(node_modules|venv|friday_agent_sdk)$|^test_|[._]test\.\w+$|\.d\.ts$/i;
-const INSTALLED = /^(\..*|node_modules|venv|__pycache__)$/;
 
 export function isPython(file: string): boolean {
   return extname(file).toLowerCase() === ".py";
 }
 
-function textOf(file: string): string {
+export function textOf(file: string): string {
   return ifPossible(() => decodeText(Deno.readFileSync(file))) ?? "";
 }
 
-function isFile(path: string): boolean {
+export function isFile(path: string): boolean {
   return ifPossible(() => Deno.statSync(path).isFile) ?? false;
 }
 
@@ -44,37 +42,6 @@ export function likelyId(file: string): string {
 export function placeOf(file: string): string {
   const index = textOf(file).split("\n").findIndex((line) => /^(?!\s*(#|\/\/|\*)).*\bagent\(/.test(line));
   return index < 0 ? file : `${file}:${index + 1}`;
-}
-
-function filesUnder(path: string): string[] {
-  if (isFile(path)) return [path];
-  const inside = entriesOf(path).filter((entry) => !INSTALLED.test(basename(entry)));
-  return inside.flatMap((entry) => realPath(entry) === entry ? filesUnder(entry) : [entry]);
-}
-
-/**
- * Changes when `file` does, or anything in `folder` that it may import. Without running it, that is whatever its
- * source calls by name, and so on from there.
- */
-export function fingerprint(file: string, folder: string): string {
-  const target = realPath(file) ?? file;
-  const others = new Set(
-    [folder, dirname(target)].flatMap(entriesOf).filter((path) => !INSTALLED.test(basename(path))),
-  );
-  const files = new Set([target]);
-  const hash = createHash("sha256");
-  for (const path of files) {
-    const { size, mtime } = ifPossible(() => Deno.statSync(path)) ?? {};
-    const text = SOURCE.test(path) ? textOf(path) : "";
-    hash.update(JSON.stringify([path, size, mtime, text]));
-    const words = new Set(text.match(/[\w-]+/g));
-    for (const other of others) {
-      if (!words.has(/[\w-]+/.exec(basename(other))?.[0] ?? "")) continue;
-      others.delete(other);
-      for (const found of filesUnder(realPath(other) ?? other)) files.add(found);
-    }
-  }
-  return hash.digest("hex");
 }
 
 /** What the agent in `file` needs to read: the folder around it, unless that holds one of `secret`. */
