@@ -6,7 +6,7 @@ import { UsageError } from "./arguments.ts";
 import { COMMANDS, findCommand } from "./commands.ts";
 import { confirmer } from "./confirm.ts";
 import { readArguments } from "./input.ts";
-import { write } from "./output.ts";
+import { tell, write } from "./output.ts";
 import { present } from "./present/mod.ts";
 import { json } from "./present/view.ts";
 
@@ -37,7 +37,8 @@ async function operate(args: string[]): Promise<number> {
   );
 
   const env = Deno.env.toObject();
-  const context: Context = { app: openApp(env), cwd: Deno.cwd(), confirm: confirmer(env, input) };
+  const app = openApp(env);
+  const context: Context = { app, cwd: Deno.cwd(), confirm: confirmer(env, input) };
   const { operation } = command;
   const { name } = operation;
   if (name === "get_logs" && (follow || !asJson)) {
@@ -45,7 +46,10 @@ async function operate(args: string[]): Promise<number> {
   }
   if (name === "get_diff" && !asJson) return await (await import("./diff.ts")).printDiff(input, context);
 
-  let answer = await invoke(operation, input, context);
+  // A merge runs the project's check in this process, which must not be left running behind it.
+  using interrupt = name === "merge_task" ? (await import("./interrupt.ts")).cancelOnInterrupt() : undefined;
+  const progress = (message: string): void => tell(app.masker.text(message), "dim");
+  let answer = await invoke(operation, input, { ...context, progress, signal: interrupt?.signal });
   let failed = "ok" in answer && answer.ok === false;
   if (wait) ({ answer, failed } = await (await import("./wait.ts")).waitFor(answer, context));
   write(`${asJson ? json(answer) : await present(name, answer)}\n`);

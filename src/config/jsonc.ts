@@ -42,7 +42,11 @@ export function parseJsonc(file: string, text: string): unknown {
       throw refusal(place(file, text, offset), `it is not valid JSON (${cause})`);
     },
   });
-  return parse(text, errors, LENIENT);
+  try {
+    return parse(text, errors, LENIENT);
+  } catch (error) {
+    throw error instanceof RangeError ? refusal(file, "it is nested too deeply") : error;
+  }
 }
 
 /** Parses a settings file. One with no value in it is an empty object. */

@@ -61,6 +61,23 @@ Deno.test("run --wait shows progress, exits as the run did, and leaves a diff th
   assert.match(stdout, /status +succeeded\n[^]*1 file \+1 -0[^]*friday-dev merge 1/);
   await bash(world, "friday-dev diff 1 | git apply");
   assert.equal(Deno.readTextFileSync(join(world.repo, "1-a.txt")), "one\r\n");
+  Deno.removeSync(join(world.repo, "1-a.txt"));
+  assert.match((await world.cli(["merge", "1"])).stdout, /^Merged run 2 into main as [0-9a-f]{12}\.\n$/);
+});
+
+Deno.test("Ctrl-C during a merge ends its check and lands nothing", async () => {
+  await using world = await createWorld({ config: { agents } });
+  await world.json(["task", "create", "a"]);
+  await world.json(["run", "1", "--agent", "writer", "--wait"]);
+  world.writeConfig({ agents, check: "sleep 600" });
+  const child = world.spawn(["merge", "1"], { stdin: "null", stdout: "null" });
+  let printed = "";
+  for await (const text of child.stderr.pipeThrough(new TextDecoderStream())) {
+    if (!printed.includes("sleep 600") && (printed += text).includes("sleep 600")) child.kill("SIGINT");
+  }
+  assert.equal((await child.status).code, 1);
+  assert.equal(await world.git("rev-list", "--count", "main"), "1");
+  assert.equal((await world.json(["task", "show", "1"])).status, "in_review");
 });
 
 Deno.test("plan --wait and race --wait report each part", async () => {

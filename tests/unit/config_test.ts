@@ -72,6 +72,7 @@ Deno.test("each fault in a config is named with its file and line", () => {
   const faults: [string, RegExp][] = [
     ['{\n"check": "a"\n"setup": "b"}', /config\.json:3: it is not valid JSON \(comma expected\)/],
     ['{\n"check": "a"', /config\.json:2: it is not valid JSON/],
+    ["[".repeat(100_000), /config\.json: it is nested too deeply/],
     ["[]", /config\.json:1: it must hold one JSON object/],
     ['{"check": "a",\n"check": "b"}', /config\.json:2: the key "check" is given twice/],
     ['{\n\n"chek": "a"}', /config\.json:3: unknown key "chek"\. Did you mean "check"\?/],
@@ -150,7 +151,7 @@ Deno.test("trust ends with any change in the folder, also behind a link", () => 
   at.inProject("1", "agents/a.ts");
   Deno.symlinkSync(linked, join(at.repository, ".friday-dev", "agents", "b.ts"));
   const changes = [
-    () => at.inProject({ setup: "make" }),
+    () => at.inProject({ setup: "make all" }),
     () => at.inProject("2", "agents/a.ts"),
     () => at.inProject("", "agents/lib/new file\n.py"),
     () => Deno.removeSync(join(at.repository, ".friday-dev", "agents", "a.ts")),

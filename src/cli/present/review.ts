@@ -1,5 +1,6 @@
 import { count, paragraphs, table } from "../layout.ts";
 import type { Answer } from "../call.ts";
+import { paint } from "../output.ts";
 import type { Views } from "./view.ts";
 
 function size(bytes: number): string {
@@ -14,6 +15,13 @@ function worktrees(heading: string, entries: Answer<"prune">["kept"]): string | 
 }
 
 export const REVIEW_VIEWS: Views = {
+  merge_task: (answer) =>
+    paint(
+      "url" in answer
+        ? `The pull request is at ${answer.url}`
+        : `Merged run ${answer.run_id} into ${answer.branch} as ${answer.commit.slice(0, 12)}.`,
+    ),
+
   prune: ({ dry_run, freed_bytes, removed, kept }) =>
     paragraphs(
       worktrees(

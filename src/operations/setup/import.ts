@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { FridayError } from "../../model/errors.ts";
 import { expandPath } from "../../system/home.ts";
 import { chooseProject } from "../choose_project.ts";
 import * as field from "../fields.ts";
@@ -26,6 +27,9 @@ export default operation({
   },
   async handler({ file = "-", project }, context) {
     const { app, cwd } = context;
+    if (file === "-" && Deno.stdin.isTerminal()) {
+      throw new FridayError("invalid", "Name the file to import, or pipe it in.");
+    }
     const [{ parseArchive }, { ARCHIVE_BYTES }, { importArchive }, { readInput }] = await Promise.all([
       import("./formats/mod.ts"),
       import("../../store/archive.ts"),
