@@ -1,0 +1,44 @@
+import type { VNode } from "preact";
+import { APART_FROM_TASKS, useQuery } from "../api/use_query.ts";
+import { StateBadge } from "../ui/marks.tsx";
+import { Page, Sheet } from "../ui/page.tsx";
+import { Notice, Pending, Sentence } from "../ui/states.tsx";
+
+export function AgentsPage({ project }: { project: string }): VNode {
+  const { data, error } = useQuery("list_agents", { project }, APART_FROM_TASKS);
+  return (
+    <Page title="Agents">
+      <Sheet label="Agents and workers">
+        {!data ? <Pending error={error} /> : (
+          <section>
+            <h2>On this machine</h2>
+            {data.notices.map((text) => <Notice key={text} text={text} />)}
+            {data.problems.map(({ file, problem }) => <Notice key={file} text={`${file}: ${problem}`} />)}
+            <ul class="rows">
+              {data.agents.toSorted((a, b) => Number(b.ready) - Number(a.ready)).map((agent) => (
+                <li key={agent.name} class="run-row">
+                  <span class="line">
+                    <strong>{agent.name}</strong>
+                    <span class="muted clipped grow">{agent.description}</span>
+                    <StateBadge
+                      state={agent.ready ? "succeeded" : "waiting"}
+                      text={agent.ready ? "Ready" : "Not ready"}
+                    />
+                  </span>
+                  {agent.problem && (
+                    <span class="muted">
+                      <Sentence text={agent.problem} />
+                    </span>
+                  )}
+                </li>
+              ))}
+            </ul>
+            <p class="muted">
+              Write an agent of your own with <code>friday-dev agent new NAME</code>.
+            </p>
+          </section>
+        )}
+      </Sheet>
+    </Page>
+  );
+}

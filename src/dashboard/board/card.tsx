@@ -1,0 +1,44 @@
+import { Ban } from "lucide-preact";
+import type { VNode } from "preact";
+import type { TaskSummary } from "../../model/task.ts";
+import { taskLink } from "../route.ts";
+import { Label, PriorityIcon, StateBadge } from "../ui/marks.tsx";
+import { DRAGGED, keepFocus } from "./moves.ts";
+
+const SHOWN = 3;
+
+export function Card({ task }: { task: TaskSummary }): VNode {
+  const { id, status, labels, blocked_by: blockers = [], running } = task;
+  return (
+    <li>
+      <a
+        class="card"
+        href={taskLink(task)}
+        data-id={id}
+        data-status={status}
+        ref={keepFocus}
+        onDragStart={(event) => event.dataTransfer?.setData(DRAGGED, String(id))}
+      >
+        <span class="card-head">
+          <span class="figure">#{id}</span>
+          <PriorityIcon priority={task.priority} />
+          {running && (
+            <StateBadge state="running" text={running.length > 2 ? `${running.length} agents` : running.join(", ")} />
+          )}
+        </span>
+        <span class="card-title">{task.title}</span>
+        <span class="chips">
+          {blockers.length > 0 && (
+            <span class="chip">
+              <Ban class="red" />
+              Blocked by #{blockers.slice(0, SHOWN).join(", #")}
+              {blockers.length > SHOWN && "…"}
+            </span>
+          )}
+          {labels.slice(0, SHOWN).map((label) => <Label key={label} text={label} />)}
+          {labels.length > SHOWN && <span class="chip">+{labels.length - SHOWN}</span>}
+        </span>
+      </a>
+    </li>
+  );
+}

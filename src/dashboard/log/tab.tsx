@@ -1,0 +1,114 @@
+import type { VNode } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import { isActive, type Run } from "../../model/run.ts";
+import type { RunSummary, TaskView } from "../../runs/views.ts";
+import { call } from "../api/client.ts";
+import { ofTask, useQuery } from "../api/use_query.ts";
+import { go, taskLink } from "../route.ts";
+import { Composer } from "../task/composer.tsx";
+import { SearchBox } from "../ui/form.tsx";
+import { RunBadge, Size, StateIcon } from "../ui/marks.tsx";
+import { Problem } from "../ui/states.tsx";
+import { Elapsed } from "../ui/time.tsx";
+import { counted, spending } from "../ui/words.ts";
+import { LogEntry, Speech } from "./entry.tsx";
+import { Feed } from "./feed.tsx";
+import { type Entry, matching } from "./transcript.ts";
+import { type Log, useLog } from "./use_log.ts";
+
+const [LINE_HEIGHT, ENTRY_HEIGHT] = [19, 34];
+
+/** Most agents' result is their last message or their output, which the log already shows. */
+function shows(entry: Entry, result: string): boolean {
+  if (entry.kind === "output") return entry.type === "stdout";
+  return entry.kind === "event" && entry.event.type === "message" && entry.event.text.trim() === result.trim();
+}
+
+function Ending({ task, run, log }: { task: TaskView; run?: Run; log: Log }): VNode {
+  const told = useMemo(() => !log.complete || log.entries.some((entry) => shows(entry, run?.result ?? "")), [
+    log.complete,
+    run?.result,
+  ]);
+  if (log.error) {
+    return (
+      <div class="ending">
+        <Problem text={log.error} />
+      </div>
+    );
+  }
+  if (!run || isActive(run) || !log.complete) {
+    const doing = run?.status === "queued"
+      ? `Waiting for ${run.waiting_for ?? "its turn"}`
+      : run?.status === "running"
+      ? "Working"
+      : "Loading";
+    return (
+      <p class="ending line muted">
+        <StateIcon state="running" />
+        {doing}…
+      </p>
+    );
+  }
+  return (
+    <div class="ending">
+      {run.result && !told && <Speech author="Result" time={run.ended_at ?? run.created_at} text={run.result} />}
+      <Problem text={run.error} />
+      {run.changed_files > 0 && (
+        <a class="button" href={taskLink(task, "changes", run.id)}>
+          Review {counted(run.changed_files, "changed file")} <Size of={run} />
+        </a>
+      )}
+    </div>
+  );
+}
+
+export function LogTab({ task, run }: { task: TaskView; run: RunSummary }): VNode {
+  const log = useLog(run.id);
+  const full = useQuery("get_run", { run_id: run.id }, ofTask(task.id)).data;
+  const [words, setWords] = useState("");
+  const entries = useMemo(() => words ? matching(log.entries, words) : log.entries, [log, words]);
+  const followUp = async (message: string): Promise<void> => {
+    await call("run_agent", { task_id: task.id, run_id: run.id, agent: run.agent, message });
+    go(taskLink(task, "log"));
+  };
+  const estimate = (index: number): number => {
+    const entry = entries[index - 1];
+    return entry?.kind === "output" ? entry.lines.length * LINE_HEIGHT : ENTRY_HEIGHT;
+  };
+  // The follow-up that began the run comes before the entries, and its outcome after them.
+  const draw = (index: number): VNode | null => {
+    const entry = entries[index - 1];
+    if (entry) return <LogEntry entry={entry} agent={run.agent} live={isActive(run)} />;
+    if (index === 0) {
+      return full?.message && !words ? <Speech author="You" time={run.created_at} text={full.message} /> : null;
+    }
+    if (!words) return <Ending task={task} run={full} log={log} />;
+    return entries.length === 0 ? <p class="ending muted">Nothing in this log matches.</p> : null;
+  };
+  return (
+    <>
+      <div class="toolbar">
+        <strong>{run.agent}</strong>
+        <RunBadge run={run} />
+        <span class="meta grow">
+          <Elapsed run={run} />
+          <span>{run.model}</span>
+          <span>{run.autonomy}</span>
+          {run.worker && <span>on {run.worker}</span>}
+          <span>{spending(run.usage)}</span>
+        </span>
+        <SearchBox label="Filter the log" value={words} onInput={setWords} />
+      </div>
+      <Feed key={words} label="Log" count={entries.length + 2} estimate={estimate} draw={draw} />
+      <div class="dock">
+        <Composer
+          draftKey={`follow-up/${task.id}`}
+          label={`Follow up with ${run.agent}`}
+          verb="Send"
+          disabled={task.runs.some(isActive)}
+          send={followUp}
+        />
+      </div>
+    </>
+  );
+}

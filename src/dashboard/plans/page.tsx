@@ -1,0 +1,60 @@
+import { GitBranch } from "lucide-preact";
+import type { VNode } from "preact";
+import { ofProject, useQuery } from "../api/use_query.ts";
+import { link } from "../route.ts";
+import { StopButton } from "../ui/buttons.tsx";
+import { StateBadge } from "../ui/marks.tsx";
+import { NotFound, Page } from "../ui/page.tsx";
+import { Pending, Problem, Sentence } from "../ui/states.tsx";
+import { spending } from "../ui/words.ts";
+import { PlanGraph } from "./graph.tsx";
+
+export function PlanPage({ project, id }: { project: string; id: number }): VNode {
+  const { data: plan, error } = useQuery("get_plan", { plan_id: id }, ofProject(project));
+  if (!plan) {
+    return error
+      ? (
+        <NotFound>
+          <Sentence text={error} />
+        </NotFound>
+      )
+      : (
+        <main>
+          <Pending />
+        </main>
+      );
+  }
+  const { steps, counts: { landed = 0 } } = plan;
+  const failed = steps.filter((step) => step.state === "failed" && step.error);
+  return (
+    <Page
+      title={`Plan ${plan.id}`}
+      parent={{ label: "Plans", href: link([project, "plans"]) }}
+      badge={<StateBadge state={plan.status} />}
+      actions={plan.status === "running" && <StopButton target={{ plan_id: id }} />}
+    >
+      <div class="toolbar">
+        <progress aria-label="Tasks landed" value={landed} max={steps.length} />
+        <strong>{landed} of {steps.length} landed</strong>
+        <span class="meta">
+          <span>{plan.agent}</span>
+          <span>{plan.autonomy}</span>
+          <span>{spending(plan.usage)}</span>
+        </span>
+        <span class="meta branches">
+          <GitBranch />
+          <span class="clipped">{plan.branch}</span>
+        </span>
+      </div>
+      <section class="scroller canvas" aria-label="Dependency graph" tabIndex={0}>
+        <PlanGraph project={plan.project} steps={steps} />
+      </section>
+      {(plan.error || failed.length > 0) && (
+        <section class="dock failures" aria-label="Failures" tabIndex={0}>
+          <Problem text={plan.error} />
+          {failed.map((step) => <Problem key={step.task_id} text={`#${step.task_id}: ${step.error}`} />)}
+        </section>
+      )}
+    </Page>
+  );
+}

@@ -1,0 +1,77 @@
+import { GitMerge } from "lucide-preact";
+import type { VNode } from "preact";
+import { isActive } from "../../model/run.ts";
+import type { RunSummary, TaskView } from "../../runs/views.ts";
+import { taskLink } from "../route.ts";
+import { Button, StopButton } from "../ui/buttons.tsx";
+import { openDialog } from "../ui/dialog.tsx";
+import { Markdown } from "../ui/markdown.tsx";
+import { RunBadge, Size } from "../ui/marks.tsx";
+import { Facts } from "../ui/page.tsx";
+import { Pending, Problem } from "../ui/states.tsx";
+import { Elapsed } from "../ui/time.tsx";
+import { counted, spending } from "../ui/words.ts";
+import { Files } from "./files.tsx";
+import { isMergeable, MergeForm } from "./merge_form.tsx";
+import { useDiff } from "./use_diff.ts";
+
+/** The latest run on each branch of the race that the branch of `run` began in. Empty if it began in none. */
+export function rivalsOf({ runs }: TaskView, run?: RunSummary): RunSummary[] {
+  const race = runs.find(({ branch, race_id }) => branch === run?.branch && race_id !== null)?.race_id;
+  const branches = new Set(runs.filter(({ race_id }) => race_id === race).map(({ branch }) => branch));
+  return [...branches].flatMap((branch) => runs.findLast((it) => it.branch === branch) ?? []);
+}
+
+function Rival({ task, run }: { task: TaskView; run: RunSummary }): VNode {
+  const { data: diff, error } = useDiff(run);
+  return (
+    <section class="rival" aria-label={`Run ${run.id}, by ${run.agent}`}>
+      <div class="rival-head">
+        <div class="line">
+          <h2 class="clipped">{run.agent}</h2>
+          <RunBadge run={run} />
+          <div class="actions push">
+            <a class="button" href={taskLink(task, "log", run.id)}>Log</a>
+            <a class="button" href={taskLink(task, "changes", run.id)}>Review</a>
+            {isActive(run) && <StopButton target={{ run_id: run.id }} />}
+            {isMergeable(task, run) && (
+              <Button
+                icon={GitMerge}
+                primary
+                onClick={() => openDialog(<MergeForm task={task} run={run} />)}
+              >
+                Merge
+              </Button>
+            )}
+          </div>
+        </div>
+        <Facts
+          facts={{
+            Check: run.check
+              ? <span class={run.check.passed ? "green" : "red"}>{run.check.passed ? "Passed" : "Failed"}</span>
+              : "–",
+            Changes: diff
+              ? (
+                <>
+                  {counted(diff.changed_files, "file")} <Size of={diff} />
+                </>
+              )
+              : "–",
+            Time: run.started_at ? <Elapsed run={run} /> : "–",
+            Usage: spending(run.usage) || "–",
+          }}
+        />
+        {run.error ? <Problem text={run.error} /> : run.result && <Markdown text={run.result} />}
+      </div>
+      <div class="files">{diff ? <Files diff={diff} /> : <Pending error={error} />}</div>
+    </section>
+  );
+}
+
+export function CompareTab({ task, runs }: { task: TaskView; runs: RunSummary[] }): VNode {
+  return (
+    <section class="scroller" aria-label="Race" tabIndex={0}>
+      <div class="rivals">{runs.map((run) => <Rival key={run.id} task={task} run={run} />)}</div>
+    </section>
+  );
+}

@@ -1,0 +1,134 @@
+import { GitMerge, Pencil, Play, Trash2 } from "lucide-preact";
+import type { VNode } from "preact";
+import { isActive } from "../../model/run.ts";
+import type { RunSummary, TaskView } from "../../runs/views.ts";
+import { call } from "../api/client.ts";
+import { act } from "../api/use_action.ts";
+import { ofProject, useQuery } from "../api/use_query.ts";
+import { LogTab } from "../log/tab.tsx";
+import { ChangesTab } from "../review/changes.tsx";
+import { CompareTab, rivalsOf } from "../review/compare.tsx";
+import { isMergeable, MergeForm } from "../review/merge_form.tsx";
+import { go, link, route, taskLink } from "../route.ts";
+import { useShortcut } from "../shell/shortcuts.tsx";
+import { Button, IconButton, StopButton } from "../ui/buttons.tsx";
+import { openDialog } from "../ui/dialog.tsx";
+import { Select } from "../ui/form.tsx";
+import { StateBadge } from "../ui/marks.tsx";
+import { NotFound, Page } from "../ui/page.tsx";
+import { Empty, Pending, Sentence } from "../ui/states.tsx";
+import { toast } from "../ui/toasts.tsx";
+import { nameOf, outcomeOf } from "../ui/words.ts";
+import { TaskForm } from "./form.tsx";
+import { Overview } from "./overview.tsx";
+import { RunForm } from "./run_form.tsx";
+
+interface Shown {
+  task: TaskView;
+  tab: string;
+  /** The run that the address names, else the latest. */
+  run?: RunSummary;
+}
+
+async function remove(task: TaskView): Promise<void> {
+  const target = { task_id: task.id };
+  await call("delete_task", target);
+  go(link([task.project, "board"]));
+  toast({
+    text: `Deleted task #${task.id}`,
+    action: { label: "Undo", run: () => act(() => call("restore_task", target)) },
+  });
+}
+
+function Actions({ task, tab, run }: Shown): VNode {
+  const active = task.runs.some(isActive);
+  // After a race, which work to merge is a choice that only a run's own tab makes.
+  const chosen = tab === "log" || tab === "changes" || rivalsOf(task, run).length === 0;
+  const merge = run && chosen && !active && isMergeable(task, run) && <MergeForm task={task} run={run} />;
+  const edit = (): void => openDialog(<TaskForm project={task.project} task={task} />);
+  const start = (): void => openDialog(<RunForm task={task} from={run} />);
+  useShortcut("e", edit);
+  useShortcut("r", () => active || start());
+  return (
+    <>
+      <IconButton icon={Trash2} label="Delete task" onClick={() => act(() => remove(task))} />
+      <IconButton icon={Pencil} label="Edit task" onClick={edit} />
+      {active
+        ? <StopButton target={{ task_id: task.id }} />
+        : <Button icon={Play} primary={!merge} onClick={start}>Run</Button>}
+      {merge && <Button icon={GitMerge} primary onClick={() => openDialog(merge)}>Merge</Button>}
+    </>
+  );
+}
+
+function Tabs({ task, tab, run }: Shown): VNode {
+  const tabs = ["", "log", "changes", ...rivalsOf(task, run).length > 0 ? ["compare"] : []];
+  const pinned = run === task.runs.at(-1) ? undefined : run?.id;
+  return (
+    <div class="tabs">
+      <nav aria-label="Task">
+        {tabs.map((name) => (
+          <a key={name} href={taskLink(task, name, pinned)} aria-current={name === tab ? "page" : undefined}>
+            {nameOf(name || "overview")}
+            {name === "changes" && !!run?.changed_files && <span class="count">{run.changed_files}</span>}
+          </a>
+        ))}
+      </nav>
+      {run && task.runs.length > 1 && (tab === "log" || tab === "changes") && (
+        <Select
+          label="Run shown"
+          value={String(run.id)}
+          options={task.runs.toReversed().map((it) => [String(it.id), `Run ${it.id} · ${it.agent} · ${outcomeOf(it)}`])}
+          onChange={(id) => go(taskLink(task, tab, Number(id)))}
+        />
+      )}
+    </div>
+  );
+}
+
+function Tab({ task, tab, run }: Shown): VNode {
+  if (tab === "compare" && rivalsOf(task, run).length > 0) return <CompareTab task={task} runs={rivalsOf(task, run)} />;
+  if (tab !== "log" && tab !== "changes") return <Overview task={task} />;
+  if (run) {
+    return tab === "log"
+      ? <LogTab key={run.id} task={task} run={run} />
+      : <ChangesTab key={run.id} task={task} run={run} />;
+  }
+  const start = <Button icon={Play} onClick={() => openDialog(<RunForm task={task} />)}>Run an agent</Button>;
+  return (
+    <Empty icon={Play} title="No runs yet" action={start}>
+      Once an agent works on this task, its {tab} will appear here as it goes.
+    </Empty>
+  );
+}
+
+export function TaskPage({ project, id }: { project: string; id: number }): VNode {
+  // Its blockers are other tasks, so any change in the project may matter.
+  const { data: task, error } = useQuery("get_task", { task_id: id }, ofProject(project));
+  const { tab, params } = route.value;
+  if (!task) {
+    return error
+      ? (
+        <NotFound>
+          <Sentence text={error} />
+        </NotFound>
+      )
+      : (
+        <main>
+          <Pending />
+        </main>
+      );
+  }
+  const shown = { task, tab, run: task.runs.find((run) => run.id === Number(params.run)) ?? task.runs.at(-1) };
+  return (
+    <Page
+      title={`#${task.id} ${task.title}`}
+      parent={{ label: "Board", href: link([task.project, "board"]) }}
+      badge={<StateBadge state={task.status} />}
+      actions={<Actions {...shown} />}
+    >
+      <Tabs {...shown} />
+      <Tab {...shown} />
+    </Page>
+  );
+}

@@ -1,0 +1,58 @@
+import { CircleAlert, Info, type LucideIcon } from "lucide-preact";
+import type { ComponentChildren, VNode } from "preact";
+
+export function Empty(
+  { icon: Icon, title, action, children }: {
+    icon: LucideIcon;
+    title: string;
+    action?: VNode;
+    children: ComponentChildren;
+  },
+): VNode {
+  return (
+    <div class="empty">
+      <span class="emblem">
+        <Icon />
+      </span>
+      <h2>{title}</h2>
+      <p>{children}</p>
+      {action}
+    </div>
+  );
+}
+
+/** A message from the server, in which backticks mark commands. */
+export function Sentence({ text }: { text: string }): VNode {
+  return <>{text.split(/`([^`\n]+)`/).map((part, at) => at % 2 ? <code key={at}>{part}</code> : part)}</>;
+}
+
+export function Problem({ text }: { text?: string | null }): VNode | null {
+  return text
+    ? (
+      <div class="callout red" role="alert">
+        <CircleAlert />
+        <p>
+          <Sentence text={text} />
+        </p>
+      </div>
+    )
+    : null;
+}
+
+export function Notice({ text }: { text?: string | null }): VNode | null {
+  return text
+    ? (
+      <div class="callout amber">
+        <Info />
+        <p>
+          <Sentence text={text} />
+        </p>
+      </div>
+    )
+    : null;
+}
+
+/** Stands in for an answer that has not come. */
+export function Pending({ error }: { error?: string }): VNode {
+  return <div class="pending">{error ? <Problem text={error} /> : <p class="loading" role="status">Loading…</p>}</div>;
+}
