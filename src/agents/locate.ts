@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { FridayError } from "../model/errors.ts";
-import { entriesOf, isExecutable, searchFolders } from "../sandbox/paths.ts";
+import { entriesOf, isExecutable, realPath, searchFolders } from "../sandbox/paths.ts";
 import type { Environment } from "../system/environment.ts";
 import { expandPath, userHome } from "../system/home.ts";
 
@@ -39,7 +39,7 @@ function newestFirst(pattern: string, env: Environment): string[] {
 }
 
 /** The path of the program `command`. A relative path counts from the user's home. Throws, saying where it looked. */
-export function locateProgram(command: string, env: Environment): string {
+export function locateProgram(command: string, env: Environment, install = "Install it"): string {
   if (/[/\\]/.test(command)) {
     const path = expandPath(command, env, userHome(env));
     if (isExecutable(path)) return path;
@@ -49,11 +49,13 @@ export function locateProgram(command: string, env: Environment): string {
   const endings = Deno.build.os === "windows" ? [".exe", ".cmd", ".bat", ""] : [""];
   const among = (folders: string[]): string | undefined =>
     folders.flatMap((folder) => endings.map((ending) => join(folder, command + ending))).find(isExecutable);
-  const found = among(onPath) ?? among(USUAL_FOLDERS.flatMap((pattern) => newestFirst(pattern, env)));
+  const usual = (): string[] => USUAL_FOLDERS.flatMap((pattern) => newestFirst(pattern, env));
+  const found = among(onPath) ?? among(usual());
   if (found !== undefined) return found;
+  const others = usual().filter((folder) => !onPath.includes(folder) && realPath(folder) !== undefined);
   throw new FridayError(
     "unavailable",
-    `Cannot find the program ${command}. Looked on PATH (${onPath.join(", ")}) and in ${USUAL_FOLDERS.join(", ")}. ` +
-      `Install it, or give its whole path as "command" in the config.`,
+    `Cannot find ${command}. ${install}, or give its path as "command" in the config. ` +
+      `Looked on PATH and under version managers: ${[...onPath, ...others].join(", ")}.`,
   );
 }

@@ -1,7 +1,7 @@
-import { dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { expandPath, userHome } from "../system/home.ts";
 import type { Access, Confinement } from "./confinement.ts";
-import { entriesOf, isWithin, type Link, linksOnTheWay, realPath, searchFolders } from "./paths.ts";
+import { entriesOf, ifPossible, isWithin, type Link, linksOnTheWay, realPath, searchFolders } from "./paths.ts";
 import { gitConfigFiles, type Substitute, withoutCredentials } from "./redact.ts";
 import { installationOf, SYSTEM_PATHS, toolchainPaths } from "./toolchains.ts";
 import { CERTIFICATE_VARIABLES } from "./variables.ts";
@@ -26,8 +26,20 @@ const SYSTEM_SECRETS = (
   "/etc/letsencrypt /etc/kubernetes /etc/rancher /etc/wireguard /etc/NetworkManager /etc/apt/auth.conf.d"
 ).split(" ");
 
+/** Variables that move credentials elsewhere, perhaps into a system folder. */
+const CREDENTIAL_VARIABLES = (
+  "AWS_SHARED_CREDENTIALS_FILE GOOGLE_APPLICATION_CREDENTIALS CLOUDSDK_CONFIG AZURE_CONFIG_DIR KUBECONFIG " +
+  "DOCKER_CONFIG GH_CONFIG_DIR GNUPGHOME CLAUDE_CONFIG_DIR CODEX_HOME QWEN_HOME"
+).split(" ");
+
 /** Under the user's home: they name the package mirrors to use, beside tokens. */
 const MIRROR_SETTINGS = [".npmrc", ".config/pip/pip.conf", ".pip/pip.conf"];
+
+/** The object folders that a clone made with `--reference` or `--shared` reads from. */
+function borrowedObjects(gitDir: string): string[] {
+  const listed = ifPossible(() => Deno.readTextFileSync(join(gitDir, "objects/info/alternates"))) ?? "";
+  return listed.split("\n").filter((line) => line.endsWith("/objects")).map((line) => resolve(gitDir, "objects", line));
+}
 
 /** What `rules` allow at the real path `path`. */
 export function grantAt(rules: Policy["rules"], path: string): Grant {
@@ -49,7 +61,10 @@ export function policyFor(confinement: Confinement, access: Access, program?: st
 
   const write = [temp, ...access.writable ?? [], ...writes ? [...folder, cache, ...configured(sandbox.writable)] : []];
   // A path in a folder that agents write may be a link that one of them planted. It needs no rule of its own.
-  const planted = (path: string): boolean => [...folder, cache, ...write].some((root) => isWithin(path, root));
+  const planted = (path: string): boolean =>
+    [...folder, cache, ...write].some((root) => {
+      return isWithin(path, root) && ![user, home.root].some((kept) => isWithin(kept, root) && isWithin(path, kept));
+    });
   const read = [
     ...folder,
     ...gitDir === null ? [] : [gitDir],
@@ -62,6 +77,7 @@ export function policyFor(confinement: Confinement, access: Access, program?: st
     ...toolchainPaths(env, (path) => planted(path) || tooWide(path)),
     ...program === undefined || planted(program) ? [] : installationOf(program, env),
     ...CERTIFICATE_VARIABLES.flatMap((name) => searchFolders(env[name])),
+    ...gitDir === null ? [] : borrowedObjects(gitDir),
   ].filter((path) => !tooWide(path));
 
   const rules = new Map<string, Grant>();
@@ -75,8 +91,14 @@ export function policyFor(confinement: Confinement, access: Access, program?: st
     }
   };
   give("read", SYSTEM_PATHS);
+  give("hidden", CREDENTIAL_VARIABLES.flatMap((name) => searchFolders(env[name])));
   give("scratch", ["/tmp", "/var/tmp", userHome(env)]);
   give("hidden", [...SYSTEM_SECRETS, ...closed, ...folder.length === 0 ? [worktree] : []]);
+  // In a subfolder of the checkout, git and the build tools need to see the rest.
+  if (inCheckout && repository !== null && isWithin(dirname(worktree), repository) && !isWithin(user, repository)) {
+    give("read", [repository]);
+    give("hidden", entriesOf(repository).filter((entry) => basename(entry).startsWith(".env")));
+  }
   give("read", [...tools, ...read]);
   give("write", write);
   // Git obeys the first outside the sandbox. In a task's worktree the second is only a file to review.
@@ -96,6 +118,10 @@ export function policyFor(confinement: Confinement, access: Access, program?: st
     rules.set(dirname(path), "hidden");
     const others = entriesOf(dirname(path)).filter((entry) => !/\.lock$|\/config[^/]*$/.test(entry));
     give("read", others.filter((entry) => real(entry) === entry && !rules.has(entry)));
+  }
+  // A folder with a rule of its own cannot be renamed, and so cannot be moved aside with something guarded in it.
+  for (const path of rules.keys()) {
+    if (grantAt(rules, dirname(path)) === "write") rules.set(dirname(path), "write");
   }
   const ordered = [...rules].sort(([a], [b]) => a.length - b.length);
   return { rules: new Map(ordered), links, substitutes, own: { read, write } };

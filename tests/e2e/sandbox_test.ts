@@ -111,3 +111,17 @@ socket.socket(socket.AF_UNIX).connect("\\0${world.root}")`;
   assert.match(output, /typed/);
   assert.match(output, /PermissionError/);
 });
+
+Deno.test("from a subfolder of the checkout git sees the whole, but only that folder is written", async () => {
+  await using world = await createWorld({ files: { "web/a": "", "api/b": "", ".gitignore": ".env\n" } });
+  plant(world.repo, { ".env": "secret" });
+  const script = "touch new; touch ../api/new; cat ../.env; git status --short";
+  const output = await sh(`{ ${script}; } 2>/dev/null`, confinementIn(world, { worktree: join(world.repo, "web") }));
+  assert.equal(output, "?? new");
+});
+
+Deno.test("friday-dev's home cannot be moved aside when it lies deep in the working folder", async () => {
+  await using world = await createWorld();
+  world.env.FRIDAY_DEV_HOME = join(world.repo, "a/b/home");
+  assert.equal(await sh("mv a c 2>/dev/null || mv a/b a/c 2>/dev/null || echo stays", confinementIn(world)), "stays");
+});

@@ -165,3 +165,10 @@ Deno.test("a budget ends a vendor's run while it is still going", async () => {
   world.model.script(...endless, { hang: true });
   assertEnded(await world.run("claude"), "failed", "over_budget");
 });
+
+Deno.test("Gemini CLI's result survives a task with a pasted log of a megabyte", async () => {
+  await using world = await vendorWorld(["gemini"]);
+  const run = await world.run("gemini", { task: { description: "a line of the log\n".repeat(60_000) } });
+  assertEnded(run, "succeeded");
+  assert.equal(run.result, "All done.");
+});

@@ -15,8 +15,8 @@ export type Step =
   /** A new file, by its path in the worktree. */
   | { write: string; content: string }
   | { shell: string }
-  /** A tool of the run's gateway. */
-  | { tool: string; args?: object }
+  /** A tool of the run's gateway, or of another MCP server. */
+  | { tool: string; args?: object; server?: string }
   /** An HTTP error. It answers every later request too, until the next `script`. */
   | { status: number; message?: string }
   /** No answer at all. */
@@ -57,12 +57,19 @@ function toolCall(vendor: VendorName, step: Step, body: string): [string, object
       content: step.content,
     }];
   }
-  if ("tool" in step) return [(vendor === "gemini" ? "mcp_friday_" : "mcp__friday__") + step.tool, step.args ?? {}];
+  if ("tool" in step) {
+    return [["mcp", step.server ?? "friday", step.tool].join(vendor === "gemini" ? "_" : "__"), step.args ?? {}];
+  }
 }
 
 /** Codex needs a `namespace` on calls to MCP tools, which aimock cannot send. */
-function codexToolCall(name: string, args: object): Response {
-  const call = { type: "function_call", call_id: crypto.randomUUID(), namespace: "mcp__friday", name };
+function codexToolCall({ tool: name, args = {}, server = "friday" }: Extract<Step, { tool: string }>): Response {
+  const call = {
+    type: "function_call",
+    call_id: crypto.randomUUID(),
+    namespace: `mcp__${server.replaceAll("-", "_")}`,
+    name,
+  };
   const { input, output } = STEP_TOKENS;
   const usage = { input_tokens: input, output_tokens: output, total_tokens: input + output };
   const events = [
@@ -92,7 +99,7 @@ export async function startModel(steps: Step[] | ((request: ModelRequest) => Ste
   const requests: ModelRequest[] = [];
   const replies = new Map<string, object>();
   const closing = Promise.withResolvers<void>();
-  const encoder = new LLMock({ port: 0, logLevel: "silent" });
+  const encoder = new LLMock({ port: 0, logLevel: "silent", chunkSize: 20_000 });
   encoder.on({ predicate: () => true }, (request) => replies.get(request._context!) as { content: string });
   const encoderUrl = await encoder.start();
 
@@ -108,7 +115,7 @@ export async function startModel(steps: Step[] | ((request: ModelRequest) => Ste
     const step = queued ?? { say: "All done." };
     if ("hang" in step) return closing.promise.then(() => new Response(null, { status: 503 }));
     if ("status" in step) return refusal(step);
-    if ("tool" in step && vendor === "codex") return codexToolCall(step.tool, step.args ?? {});
+    if ("tool" in step && vendor === "codex") return codexToolCall(step);
 
     const [name, args] = toolCall(vendor, step, request.body) ?? [];
     const { input, output } = STEP_TOKENS;

@@ -5,7 +5,7 @@ import { readClaudeStream } from "./claude_stream.ts";
 import { keychainLogin } from "./keychain.ts";
 import { loginFile } from "./login.ts";
 import { type Fields, fieldsOf, pick, readSettings, variablesIn } from "./user_settings.ts";
-import { type Account, GATEWAY_NAME, type Invocation, type TurnSetting, type Vendor } from "./vendor.ts";
+import { type Account, GATEWAY_NAME, type Invocation, modelFlag, type TurnSetting, type Vendor } from "./vendor.ts";
 
 /** The sandbox sets the limits, so within it the program need not ask. */
 const TOOLS = `Bash,Read,Edit,Write,NotebookEdit,WebFetch,WebSearch,Skill,mcp__${GATEWAY_NAME}`;
@@ -24,13 +24,14 @@ export function invokeClaude({ turn, folder, resume, gateway }: TurnSetting, set
       ...skips ? ["--dangerously-skip-permissions"] : ["--permission-mode", "acceptEdits", "--allowedTools", TOOLS],
       // The repository's settings could run hooks and servers, and send the key elsewhere.
       ...["--mcp-config", join(folder, "gateway.json"), "--strict-mcp-config", "--setting-sources", "user"],
-      ...turn.model === null ? [] : ["--model", turn.model],
+      ...modelFlag(turn),
       ...resume === null ? [] : ["--resume", resume],
     ],
     env: {
       CLAUDE_CONFIG_DIR: folder,
       CLAUDE_CODE_TMPDIR: temp,
       DISABLE_AUTOUPDATER: "1",
+      CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1", // Else it could give its result while a subagent still works.
       MCP_TIMEOUT: String(gateway.timeoutMs),
       MCP_TOOL_TIMEOUT: String(gateway.timeoutMs),
     },

@@ -7,7 +7,7 @@ import { expandPath } from "../../system/home.ts";
 import { readCodexStream } from "./codex_stream.ts";
 import { loginFile, secretsIn } from "./login.ts";
 import { type Fields, fieldsOf, pick, readDotenv, readText } from "./user_settings.ts";
-import { type Account, GATEWAY_NAME, type Invocation, type TurnSetting, type Vendor } from "./vendor.ts";
+import { type Account, GATEWAY_NAME, type Invocation, modelFlag, type TurnSetting, type Vendor } from "./vendor.ts";
 
 const OWN_SETTINGS =
   /^(model(_provider|_reasoning_\w+|_verbosity|_context_window|_auto_compact_\w+)?|\w+_base_url|forced_\w+|oss_provider|service_tier|personality|web_search|developer_instructions|project_doc_\w+)$/;
@@ -59,7 +59,7 @@ async function invoke(
     // Its own sandbox cannot start inside ours.
     args: ["exec", "--json", "--dangerously-bypass-approvals-and-sandbox", "--skip-git-repo-check"],
     lastArgs: [
-      ...turn.model === null ? [] : ["--model", turn.model],
+      ...modelFlag(turn),
       ...resume === null ? [] : ["resume", resume],
       "-",
     ],

@@ -1,21 +1,29 @@
 import { join } from "node:path";
+import type { Profile } from "../../config/sections/agents.ts";
 import type { Environment } from "../../system/environment.ts";
 import { expandPath } from "../../system/home.ts";
 import { readGeminiStream } from "./gemini_stream.ts";
 import { loginFile } from "./login.ts";
 import { dotenvNames } from "./repository_files.ts";
-import { type Fields, fieldsOf, pick, readDotenv, readSettings } from "./user_settings.ts";
-import { type Account, GATEWAY_NAME, type Invocation, type TurnSetting, type Vendor } from "./vendor.ts";
+import { type Fields, fieldsOf, pick, readDotenv, readSettings, readText } from "./user_settings.ts";
+import { type Account, GATEWAY_NAME, type Invocation, modelFlag, type TurnSetting, type Vendor } from "./vendor.ts";
 
 const OWN_VARIABLES =
   /^(GEMINI_(API_KEY\w*|MODEL|CLI_CUSTOM_HEADERS)|GOOGLE_(API_KEY|GENAI_\w+|CLOUD_(PROJECT\w*|LOCATION)|(GEMINI|VERTEX)_BASE_URL))$/;
+
+const SAVED_KEY = "gemini-credentials.json";
+
+/** It exits without waiting for its output to drain, which cuts a long stream short. Its commands do not get this. */
+const BLOCKING_OUTPUT = "--import=data:text/javascript," + encodeURIComponent(
+  "process.stdout._handle?.setBlocking?.(true); process.env.NODE_OPTIONS = process.env.NODE_OPTIONS.replace(/^\\S+ ?/, '')",
+);
 
 /** The gateway as the `mcpServers` of Gemini CLI and of its fork, Qwen Code. */
 export function gatewayServers({ url, headers, timeoutMs }: TurnSetting["gateway"]): Fields {
   return { [GATEWAY_NAME]: { httpUrl: url, headers, timeout: timeoutMs, trust: true } };
 }
 
-function account(env: Environment): Account {
+function account(env: Environment, profile: Profile): Account {
   const home = expandPath(env.GEMINI_CLI_HOME || "~", env);
   const folder = join(home, ".gemini");
   const own = readSettings(join(folder, "settings.json"));
@@ -26,11 +34,14 @@ function account(env: Environment): Account {
     ? { selectedType: "gemini-api-key" }
     : {};
   const auth = { ...guess, ...fieldsOf(fieldsOf(own.security).auth) };
+  // Where it has no keychain, it saves a key that was typed at its prompt here, encrypted for this user and machine.
+  const typedKey = auth.selectedType === "gemini-api-key" && !variables.GEMINI_API_KEY &&
+    readText(join(folder, SAVED_KEY));
   const invoke = ({ turn, resume, gateway }: TurnSetting): Invocation => ({
     args: [
       ...["--output-format", "stream-json", "--approval-mode", "yolo", "--skip-trust"],
       ...["--allowed-mcp-server-names", GATEWAY_NAME],
-      ...turn.model === null ? [] : ["--model", turn.model],
+      ...modelFlag(turn),
       ...resume === null ? [] : ["--resume", resume],
     ],
     env: {
@@ -39,10 +50,12 @@ function account(env: Environment): Account {
       GEMINI_CLI_NO_RELAUNCH: "true", // One process in place of two.
       GEMINI_SANDBOX: "false",
       NO_BROWSER: "true",
+      NODE_OPTIONS: `${BLOCKING_OUTPUT} ${profile.env?.NODE_OPTIONS ?? ""}`,
     },
     // It loads this file in spite of `ignoreLocalEnv`, but keeps a variable that is set and empty.
     blank: dotenvNames(turn.confinement.worktree, ".gemini/.env"),
     files: {
+      ...typedKey ? { [SAVED_KEY]: typedKey } : {},
       "settings.json": {
         ...pick(own, /^(model|modelConfigs|privacy)$/),
         security: { auth },

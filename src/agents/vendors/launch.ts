@@ -28,6 +28,12 @@ const WATCH_MS = 1_000;
 
 const parseLine = (line: string): unknown => line.startsWith("{") ? ifPossible(() => JSON.parse(line)) : undefined;
 
+/** The end of a program's standard error, without the notices that it prints at every start. */
+function lastWords(stderr: string): string {
+  const routine = /^(warning:|YOLO mode|Ripgrep|⚠ SAFE MODE|\s+at |\s*$)/i;
+  return stderr.split("\n").filter((line) => !routine.test(line)).slice(-8).join("\n");
+}
+
 /** Links the user's own skills and subagents into `folder`. Gives their paths. */
 function shareExtras(userFolder: string | null, folder: string): string[] {
   if (userFolder === null || Deno.build.os === "windows") return [];
@@ -110,7 +116,7 @@ export async function launchVendor(
     },
     stderr: reader.stderr,
     exited: ({ code, stderr }) =>
-      transcript.failure(stderr.trim() || `it ended with status ${code} and gave no result`),
+      transcript.failure(lastWords(stderr) || `it ended with status ${code} and gave no result`),
     close: () => resources.disposeAsync(),
   };
 }

@@ -54,9 +54,10 @@ export function secretsIn(value: unknown): string[] {
  */
 export function lendLogin(login: Login, folder: string, onSecrets: (secrets: string[]) => void): () => void {
   const path = join(folder, login.name);
-  let lent = "{}";
+  let lent: string | undefined;
   const level = (): void => {
     let stored = parse(login.read());
+    if (Object.keys(stored).length === 0) return; // There is none, or its program is just writing it.
     const needed = (): string => JSON.stringify(pick(stored, login.only ?? /^/));
     if (needed() === lent) {
       const renewed = renew(stored, parse(new TextDecoder().decode(readPlainFile(path, 64 * 1024))));

@@ -1,5 +1,4 @@
 import { delimiter, dirname } from "node:path";
-import { FridayError, messageOf } from "../../model/errors.ts";
 import { ifPossible, realPath, searchFolders } from "../../sandbox/paths.ts";
 import { installationOf } from "../../sandbox/toolchains.ts";
 import type { Environment } from "../../system/environment.ts";
@@ -17,13 +16,7 @@ export interface Program {
 
 /** Finds a vendor's program. Under an editor's bare PATH, a script gets the Node that it was installed beside. */
 export function findProgram(vendor: Vendor, command: string | undefined, env: Environment): Program {
-  let path: string;
-  try {
-    path = locateProgram(command ?? vendor.program, env);
-  } catch (cause) {
-    const remedy = `\`npm install -g ${vendor.package}\` installs it.`;
-    throw new FridayError("unavailable", `${messageOf(cause)} ${remedy}`, { cause });
-  }
+  const path = locateProgram(command ?? vendor.program, env, `Install it with \`npm install -g ${vendor.package}\``);
   const onPath = searchFolders(env.PATH);
   const head = new TextDecoder().decode(readPlainFile(realPath(path) ?? path, 128));
   const interpreter = /^#!\s*\S*\/env\s+(?:-S\s+)?(\w\S*)/.exec(head)?.[1];

@@ -11,7 +11,7 @@ import { loginFile } from "./login.ts";
 import { dotenvNames } from "./repository_files.ts";
 import type { Transcript } from "./transcript.ts";
 import { type Fields, fieldsOf, pick, readDotenv, readSettings, variablesIn } from "./user_settings.ts";
-import { type Account, type Invocation, type Reader, type TurnSetting, type Vendor } from "./vendor.ts";
+import { type Account, type Invocation, modelFlag, type Reader, type TurnSetting, type Vendor } from "./vendor.ts";
 
 function invoke({ turn, folder, resume, gateway, instructions }: TurnSetting, settings: Fields): Invocation {
   const { worktree, autonomy } = turn.confinement;
@@ -26,7 +26,7 @@ function invoke({ turn, folder, resume, gateway, instructions }: TurnSetting, se
     args: [
       ...["--output-format", "stream-json", "--approval-mode", "yolo", "--safe-mode"],
       ...["--mcp-config", join(folder, "gateway.json"), "--append-system-prompt", clip(instructions, 40_000)],
-      ...turn.model === null ? [] : ["--model", turn.model],
+      ...modelFlag(turn),
       ...resume === null ? [] : ["--resume", resume],
     ],
     env: {

@@ -7,6 +7,11 @@ import type { Transcript } from "./transcript.ts";
 /** The name under which a vendor's program knows the run's gateway. */
 export const GATEWAY_NAME = "friday";
 
+/** The name may come from another model. Joined to its flag, it cannot be taken for a flag itself. */
+export function modelFlag({ model }: Turn): string[] {
+  return model === null ? [] : [`--model=${model}`];
+}
+
 /**
  * What is particular to one vendor's program. It never runs on the user's own settings folder: each worktree has a
  * private one, written afresh for every turn.
