@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import process from "node:process";
 import { FridayError } from "../model/errors.ts";
 import { replaceFile, unlessMissing } from "../system/files.ts";
 import type { Home } from "../system/home.ts";
@@ -19,7 +18,7 @@ export interface Snapshot {
 
 function sha256(data: string | Uint8Array): string {
   // Loaded on first use: most commands have nothing to digest.
-  return process.getBuiltinModule("node:crypto").createHash("sha256").update(data).digest("hex");
+  return globalThis.process.getBuiltinModule("node:crypto").createHash("sha256").update(data).digest("hex");
 }
 
 /** Reads the project's folder. It follows links, since what they lead to is what would run. */
