@@ -7,7 +7,7 @@ import { invoke } from "../operations/invoke.ts";
 import type { Operation } from "../operations/operation.ts";
 import type { App } from "../runs/app.ts";
 import { watchChanges } from "../store/changes.ts";
-import { callerFolder, type Connection, readJson, whenOver } from "./request.ts";
+import { callerFolder, type Connection, readJson } from "./request.ts";
 import { eventStream } from "./stream.ts";
 
 function findCallable(name: string): Operation {
@@ -36,9 +36,8 @@ export function apiRoutes(app: App, stopping: AbortSignal): Hono<Connection> {
     })
     .post("/:operation", async (c) => {
       const operation = findCallable(c.req.param("operation"));
-      const caller = new AbortController();
       // Only a wait is given up for a caller who has left; a merge that has begun is seen through.
-      if (operation.hints?.readOnly) whenOver(c, () => caller.abort());
-      return c.json(await invoke(operation, await readJson(c), { app, cwd: callerFolder(c), signal: caller.signal }));
+      const signal = operation.hints?.readOnly ? c.req.raw.signal : undefined;
+      return c.json(await invoke(operation, await readJson(c), { app, cwd: callerFolder(c), signal }));
     });
 }

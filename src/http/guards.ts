@@ -13,15 +13,15 @@ export const LOOPBACK_NAMES = ["127.0.0.1", "localhost", "[::1]"];
  */
 export function sameSiteOnly(names: string[]): MiddlewareHandler {
   return (c, next) => {
-    const { host, hostname } = new URL(c.req.url);
-    if (!names.includes(hostname)) {
+    const url = URL.parse(c.req.url);
+    if (!url || !names.includes(url.hostname)) {
       throw new FridayError(
         "denied",
-        `The host ${hostname} is not allowed. Use 127.0.0.1, or serve with --allow-host.`,
+        `The host ${c.req.header("Host")} is not allowed. Use 127.0.0.1, or serve with --allow-host.`,
       );
     }
     const origin = c.req.header("Origin");
-    if (origin !== undefined && URL.parse(origin)?.host !== host) {
+    if (origin !== undefined && URL.parse(origin)?.host !== url.host) {
       throw new FridayError("denied", `Pages at ${origin} may not call this server. Call it from a program instead.`);
     }
     return next();

@@ -25,8 +25,3 @@ export function callerFolder(c: Context<Connection>): string {
   if (!isAbsolute(cwd)) throw new FridayError("invalid", `cwd is "${cwd}". Give an absolute path.`);
   return cwd;
 }
-
-/** Calls `listener` once the whole response has gone out, or the caller has left. */
-export function whenOver(c: Context<Connection>, listener: () => void): void {
-  c.env.info.completed.then(listener, listener);
-}

@@ -4,6 +4,7 @@ import { clip } from "../model/text.ts";
 import type { App } from "../runs/app.ts";
 import { createAccess } from "./access.ts";
 import { apiRoutes } from "./api.ts";
+import { assetRoutes } from "./assets.ts";
 import { errorResponse } from "./errors.ts";
 import { limitBody, protectPages, sameSiteOnly } from "./guards.ts";
 import { hookRoutes } from "./hooks.ts";
@@ -36,6 +37,7 @@ export function createRoutes(app: App, { token, hostNames, stopping }: RouteOpti
     .use("/sse", access.programs, limitBody())
     .route("/sse", sseRoutes(app, stopping))
     .route("/hooks", hookRoutes(app))
+    .route("/", assetRoutes())
     .notFound(({ req }) => {
       const routes = "The routes are /, /mcp, /sse, POST /api/<operation> and POST /hooks/<trigger>.";
       throw new FridayError("not_found", `There is no ${req.method} ${clip(req.path, 200)}. ${routes}`);

@@ -7,7 +7,7 @@ import { openSession, type SessionMemory } from "../mcp/session.ts";
 import { LIMITS } from "../model/limits.ts";
 import type { App } from "../runs/app.ts";
 import { sessionOptions, unknownSession } from "./mcp_session.ts";
-import { type Connection, whenOver } from "./request.ts";
+import type { Connection } from "./request.ts";
 import { SavedSessions } from "./saved_sessions.ts";
 
 /** Sessions with no open request that stay in memory. Older ones come back from disk when their client does. */
@@ -82,7 +82,8 @@ export function streamableRoutes(app: App, stopping: AbortSignal): Hono<Connecti
     sessions.delete(id);
     sessions.set(id, session);
     session.openRequests++;
-    whenOver(c, release.bind(null, session));
+    const over = release.bind(null, session);
+    c.env.info.completed.then(over, over);
     return await (await session.transport).handleRequest(c.req.raw);
   });
 }

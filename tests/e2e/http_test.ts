@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { request as httpRequest } from "node:http";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { bearer, clientWithRoots, connectTo, initialize, request, shellAgent, updatesOf } from "../support/mcp.ts";
+import { bearer, clientWithRoots, connectTo, initialize, request, updatesOf } from "../support/mcp.ts";
+import { sh } from "../support/shell_agents.ts";
 import { type Answer, createWorld, until } from "../support/world.ts";
 
 /** `fetch` would not send a Host of our choosing. */
@@ -38,7 +39,9 @@ Deno.test("every route refuses a foreign Host or Origin, and those with data ref
   ];
   for (const route of [...guarded, "GET /", "POST /hooks/deploy", "OPTIONS /api/list_tasks"]) {
     const [method = "", path] = route.split(" ");
-    const foreign = [{ Host: "other.example" }, { Origin: "http://other.example" }, { Origin: "http://127.0.0.1:1" }, {
+    const foreign = [{ Host: "other.example" }, { Host: "no name" }, { Origin: "http://other.example" }, {
+      Origin: "http://127.0.0.1:1",
+    }, {
       Origin: "null",
     }];
     for (const headers of foreign) {
@@ -52,7 +55,7 @@ Deno.test("every route refuses a foreign Host or Origin, and those with data ref
   const forwarded = { ...bearer(token), Host: "localhost:9000", Origin: "http://localhost:9000" };
   assert.equal(await statusOf("POST", `${url}/api/list_tasks`, forwarded), 200);
   const page = await fetch(url);
-  await page.body?.cancel();
+  assert.match(await page.text(), /<!doctype html>/i);
   assert.match(page.headers.get("content-security-policy")!, /default-src 'none'; script-src 'self';/);
   assert.ok(!JSON.stringify(await api("create_task", { title: `The token is ${token}` })).includes(token));
 });
@@ -153,7 +156,7 @@ Deno.test("editors that start the server at once share one, and a stale port fil
 });
 
 Deno.test("clients carry on when the server is killed and started again, with their roots, subscriptions and runs", async () => {
-  await using world = await createWorld({ config: { agents: { slow: shellAgent("sleep 600") } } });
+  await using world = await createWorld({ config: { agents: { slow: sh("sleep 600") } } });
   const other = join(world.root, "other");
   await world.git("clone", "--quiet", world.repo, other);
   const { url, token, process, api } = await world.serve();
@@ -196,6 +199,32 @@ Deno.test("an idle session that was let go comes back, and one that was ended do
   assert.match((await send("POST", session, request(1, "tools/list"))).text, /create_task/);
   assert.equal((await send("DELETE", session)).status, 200);
   for (const id of [session, "../../token"]) assert.equal((await send("POST", id, request(2, "ping"))).status, 404);
+});
+
+Deno.test("dropped connections leave no file or socket open", async () => {
+  await using world = await createWorld({ config: { agents: { slow: sh("sleep 600") } } });
+  const { url, token, api, process } = await world.serve();
+  await api("create_task", { title: "Slow" });
+  await api("run_agent", { task_id: 1, agent: "slow" });
+  const openFiles = () => [...Deno.readDirSync(`/proc/${process.pid}/fd`)].length;
+  const before = openFiles();
+  const wait = { run_id: 1, wait_seconds: 50 };
+  for (let round = 0; round < 20; round++) {
+    const leave = new AbortController();
+    const options = { headers: bearer(token), signal: leave.signal };
+    const dropped = [
+      fetch(`${url}/api/events`, options).then((response) => response.text()),
+      fetch(`${url}/api/get_run`, { ...options, method: "POST", body: JSON.stringify(wait) }),
+    ].map((call) => assert.rejects(call));
+    for (const path of ["/mcp", "/sse"]) {
+      await using connection = await connectTo(url + path, token);
+      dropped.push(assert.rejects(connection.call("get_run", wait)));
+      await connection.client.subscribeResource({ uri: "task://1" });
+    }
+    leave.abort();
+    await Promise.all(dropped);
+  }
+  await until(() => openFiles() < before + 15, 30_000);
 });
 
 Deno.test("mcp.transport chooses what --mcp serves, and mcp.enabled leaves the API on", async () => {

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { PATIENT, readJson, shellAgent, updatesOf } from "../support/mcp.ts";
+import { PATIENT, readJson, updatesOf } from "../support/mcp.ts";
+import { sh } from "../support/shell_agents.ts";
 import { type Answer, createWorld, until } from "../support/world.ts";
 
 async function promptText(client: Client, name: string, args: Record<string, string> = {}): Promise<string> {
@@ -10,7 +11,7 @@ async function promptText(client: Client, name: string, args: Record<string, str
 }
 
 Deno.test("every form of URI can be read, and its variables completed", async () => {
-  await using world = await createWorld({ config: { agents: { echo: shellAgent("echo greetings") } } });
+  await using world = await createWorld({ config: { agents: { echo: sh("echo greetings") } } });
   const { client, call, finish } = await world.connect();
   await call("create_project", { path: world.repo, name: "My App" });
   await call("create_task", { title: "Fix auth flow", labels: ["backend"] });
@@ -82,8 +83,8 @@ Deno.test("a subscription fires when another process changes that task or log, u
 
 Deno.test("prompts carry the project's labels and check, a failing run's last lines, and the recent diff", async () => {
   const agents = {
-    broken: shellAgent("seq 100; echo no such table >&2; exit 3"),
-    writer: shellAgent("echo fresh > new.txt"),
+    broken: sh("seq 100; echo no such table >&2; exit 3"),
+    writer: sh("echo fresh > new.txt"),
   };
   await using world = await createWorld({
     config: { agents, check: "test -f README.md" },

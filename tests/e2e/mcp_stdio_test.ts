@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { initialize, request, shellAgent } from "../support/mcp.ts";
+import { initialize, request } from "../support/mcp.ts";
+import { sh } from "../support/shell_agents.ts";
 import { type Answer, createWorld, until, type World } from "../support/world.ts";
 import { readLines } from "../../src/system/lines.ts";
 
@@ -113,7 +114,7 @@ Deno.test("every generated request gets exactly one answer, and none is an inter
 
 Deno.test("with debug logging, a chatty hook and a chatty agent, stdout holds only protocol messages", async () => {
   await using world = await createWorld({
-    config: { agents: { chatty: shellAgent("echo noise; echo noise >&2; date > made") } },
+    config: { agents: { chatty: sh("echo noise; echo noise >&2; date > made") } },
   });
   for (const hook of ["post-checkout", "pre-commit", "post-commit", "post-merge"]) {
     Deno.writeTextFileSync(join(world.repo, ".git", "hooks", hook), "#!/bin/sh\necho noise\n", { mode: 0o755 });
@@ -136,7 +137,7 @@ Deno.test("with debug logging, a chatty hook and a chatty agent, stdout holds on
 });
 
 Deno.test("the server ends with its input even in the middle of a wait, and is silent unless asked to log", async () => {
-  await using world = await createWorld({ config: { agents: { slow: shellAgent("sleep 600") } } });
+  await using world = await createWorld({ config: { agents: { slow: sh("sleep 600") } } });
   const { answers, answer, send, end } = await converse(world, [
     initialize(),
     call(1, "create_task", { title: "Slow" }),

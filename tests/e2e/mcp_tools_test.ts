@@ -3,7 +3,8 @@ import { Buffer } from "node:buffer";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { ElicitRequestSchema, LoggingMessageNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
-import { clientWithRoots, newClient, PATIENT, shellAgent } from "../support/mcp.ts";
+import { clientWithRoots, newClient, PATIENT } from "../support/mcp.ts";
+import { sh } from "../support/shell_agents.ts";
 import { type Answer, createWorld, until } from "../support/world.ts";
 
 Deno.test("tools take arguments in the shapes that clients send, and name the field of a bad one", async () => {
@@ -90,7 +91,7 @@ Deno.test("get_run reports progress while it waits, and a cancelled wait leaves 
 });
 
 Deno.test("autonomy above the ceiling needs the person to tick a box, for each run", async () => {
-  await using world = await createWorld({ config: { agents: { echo: shellAgent("echo done") } } });
+  await using world = await createWorld({ config: { agents: { echo: sh("echo done") } } });
   const client = newClient({ elicitation: {} });
   const questions: string[] = [];
   let reply: Answer;

@@ -3,6 +3,7 @@ import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { ListRootsRequestSchema, ResourceUpdatedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
 import { toolCalls } from "./connection.ts";
+import { sh } from "./shell_agents.ts";
 import type { Answer } from "./world.ts";
 
 export const bearer = (token: string) => ({ Authorization: `Bearer ${token}` });
@@ -44,11 +45,8 @@ export async function readJson(client: Client, uri: string): Promise<Answer> {
   return JSON.parse(contents[0].text);
 }
 
-/** A command agent that runs `script` in a shell. */
-export const shellAgent = (script: string) => ({ command: "sh", args: ["-c", script] });
-
 /** Prints a line, then waits until its worktree holds the file `go`. */
-export const PATIENT = shellAgent("echo first; until [ -e go ]; do sleep 0.05; done; rm go; echo second; sleep 600");
+export const PATIENT = sh("echo first; until [ -e go ]; do sleep 0.05; done; rm go; echo second; sleep 600");
 
 export const request = (id: number | string, method: string, params?: object) => ({
   jsonrpc: "2.0",
