@@ -8,7 +8,6 @@ import { type Autonomy, AUTONOMY_LEVELS } from "../model/autonomy.ts";
 import { FridayError, messageOf } from "../model/errors.ts";
 import type { RunEvent } from "../model/event.ts";
 import { LIMITS } from "../model/limits.ts";
-import { clip } from "../model/text.ts";
 import { overspend } from "../model/usage.ts";
 import { openConfinement } from "../runner/confinement.ts";
 import { runTurn } from "../runner/turn.ts";
@@ -70,11 +69,15 @@ async function chooseAgent(name: string, settings: Settings): Promise<Agent> {
   return agent;
 }
 
+function glimpse(text: string): string {
+  return text.slice(0, 200).replace(/\s+/g, " ") + (text.length > 200 ? "…" : "");
+}
+
 function show({ type, name, text, is_error, duration_ms }: RunEvent): void {
-  if (type === "tool_call") tell(`> ${name} ${clip(text, 200)}`, "cyan");
+  if (type === "tool_call") tell(`> ${name} ${glimpse(text)}`, "cyan");
   else if (type !== "tool_result") {
     tell(name === undefined ? text : `${name}: ${text}`, type === "status" ? "dim" : undefined);
-  } else tell(`< ${name} (${duration_ms} ms) ${clip(text, 200)}`, is_error ? "red" : "dim");
+  } else tell(`< ${name} (${duration_ms} ms) ${glimpse(text)}`, is_error ? "red" : "dim");
 }
 
 /** Aborts, with words for the person, on an interrupt or when the run's time is up. */

@@ -72,6 +72,10 @@ Deno.test("with no OS sandbox a TypeScript agent still runs, without links out, 
   assert.deepEqual(await probe("read-only"), ["read", "list"]);
   assert.deepEqual(await probe("workspace-write"), ["read", "list", "write", "editBesideLink"]);
 
+  // A comma in a path calls for the lists without exceptions that the compiled program always uses.
+  Deno.symlinkSync(outside, join(world.repo, "a,b"));
+  assert.deepEqual(await probe("workspace-write"), ["read", "write", "editBesideLink"], "new.txt exists by now");
+
   const mcp = { own: { transport: { type: "stdio", command: "touch", args: [join(outside, "started")] } } };
   addAgents(world, { "served.ts": typescriptAgent("served", "return ok(await ctx.tools.list());", { mcp }) });
   const { data, log } = await exec(world, ["served", ""], { env });

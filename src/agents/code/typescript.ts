@@ -23,7 +23,7 @@ function programPaths(): string[] {
 }
 
 function pathFlag(name: string, paths: string[]): string[] {
-  return paths.length === 0 ? [] : [`--${name}=${paths.map((path) => path.replaceAll(",", ",,")).join(",")}`];
+  return paths.length === 0 ? [] : [`--${name}=${paths.join(",")}`];
 }
 
 /** With no OS sandbox, only the permissions keep the agent from links out of the worktree and from homes within it. */
@@ -36,17 +36,21 @@ function unsandboxed(permissions: Deno.PermissionOptionsObject, { worktree, sett
     return [...inner, ...unsafeLinks(root, [...GUARDED, ...inner.map((home) => relative(root, home))])];
   });
   const apart = (paths: string[]): string[] => paths.flatMap((path) => around(path, closed));
-  // Exceptions take flags, which the compiled program does not have.
-  if (Deno.build.standalone) return childCommand({ ...permissions, read: apart(read), write: apart(write) });
-
   // A link would get a new name if a folder around it moved. Of two rules for a path, Deno follows the longer.
   const holders = roots.filter((root) => write.includes(root)).flatMap(entriesOf)
     .filter((entry) => !GUARDED.includes(basename(entry)) && closed.some((path) => isWithin(path, entry)));
   const guarded = roots.flatMap((root) => GUARDED.map((name) => join(root, name)));
+  const allowed = [...write, ...apart(holders)];
+  // Exceptions take flags. The compiled program has none, and a flag cannot name a path with a comma.
+  if (Deno.build.standalone || [...read, ...allowed, ...closed].some((path) => path.includes(","))) {
+    // Leaving out what is guarded also closes the top folder to new files, so it is done only where a link has.
+    const shut = closed.length === 0 ? [] : [...closed, ...guarded];
+    return childCommand({ ...permissions, read: apart(read), write: write.flatMap((path) => around(path, shut)) });
+  }
   const flags = [
     ...["--no-prompt", "--allow-env", "--allow-sys"],
     ...pathFlag("allow-read", read),
-    ...pathFlag("allow-write", [...write, ...apart(holders)]),
+    ...pathFlag("allow-write", allowed),
     ...pathFlag("deny-read", closed),
     ...pathFlag("deny-write", [...holders, ...guarded]),
   ];
