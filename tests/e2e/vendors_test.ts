@@ -166,9 +166,12 @@ Deno.test("a budget ends a vendor's run while it is still going", async () => {
   assertEnded(await world.run("claude"), "failed", "over_budget");
 });
 
-Deno.test("Gemini CLI's result survives a task with a pasted log of a megabyte", async () => {
-  await using world = await vendorWorld(["gemini"]);
-  const run = await world.run("gemini", { task: { description: "a line of the log\n".repeat(60_000) } });
-  assertEnded(run, "succeeded");
-  assert.equal(run.result, "All done.");
+Deno.test("a long answer from Gemini CLI or Qwen Code arrives whole", async () => {
+  await using world = await vendorWorld(["gemini", "qwen"]);
+  const say = `${Array.from({ length: 60_000 }, (_, number) => number).join(" ")} The end.`;
+  world.model.script({ say }, { say });
+  for (const run of await Promise.all([world.run("gemini"), world.run("qwen")])) {
+    assertEnded(run, "succeeded");
+    assert.match(run.result, /59999 The end\.$/);
+  }
 });

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { Profile } from "../../config/sections/agents.ts";
 import type { Environment } from "../../system/environment.ts";
 import { expandPath } from "../../system/home.ts";
+import { blockingOutput } from "./blocking_output.ts";
 import { readGeminiStream } from "./gemini_stream.ts";
 import { loginFile } from "./login.ts";
 import { dotenvNames } from "./repository_files.ts";
@@ -12,11 +13,6 @@ const OWN_VARIABLES =
   /^(GEMINI_(API_KEY\w*|MODEL|CLI_CUSTOM_HEADERS)|GOOGLE_(API_KEY|GENAI_\w+|CLOUD_(PROJECT\w*|LOCATION)|(GEMINI|VERTEX)_BASE_URL))$/;
 
 const SAVED_KEY = "gemini-credentials.json";
-
-/** It exits without waiting for its output to drain, which cuts a long stream short. Its commands do not get this. */
-const BLOCKING_OUTPUT = "--import=data:text/javascript," + encodeURIComponent(
-  "process.stdout._handle?.setBlocking?.(true); process.env.NODE_OPTIONS = process.env.NODE_OPTIONS.replace(/^\\S+ ?/, '')",
-);
 
 /** The gateway as the `mcpServers` of Gemini CLI and of its fork, Qwen Code. */
 export function gatewayServers({ url, headers, timeoutMs }: TurnSetting["gateway"]): Fields {
@@ -50,7 +46,7 @@ function account(env: Environment, profile: Profile): Account {
       GEMINI_CLI_NO_RELAUNCH: "true", // One process in place of two.
       GEMINI_SANDBOX: "false",
       NO_BROWSER: "true",
-      NODE_OPTIONS: `${BLOCKING_OUTPUT} ${profile.env?.NODE_OPTIONS ?? ""}`,
+      NODE_OPTIONS: blockingOutput(profile, "GEMINI_CLI_HOME"),
     },
     // It loads this file in spite of `ignoreLocalEnv`, but keeps a variable that is set and empty.
     blank: dotenvNames(turn.confinement.worktree, ".gemini/.env"),

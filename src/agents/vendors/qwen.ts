@@ -1,10 +1,12 @@
 import { join } from "node:path";
 import * as z from "zod";
+import type { Profile } from "../../config/sections/agents.ts";
 import { FridayError } from "../../model/errors.ts";
 import { clip } from "../../model/text.ts";
 import type { Environment } from "../../system/environment.ts";
 import { exists } from "../../system/files.ts";
 import { expandPath } from "../../system/home.ts";
+import { blockingOutput } from "./blocking_output.ts";
 import { readClaudeStream } from "./claude_stream.ts";
 import { gatewayServers } from "./gemini.ts";
 import { loginFile } from "./login.ts";
@@ -13,7 +15,11 @@ import type { Transcript } from "./transcript.ts";
 import { type Fields, fieldsOf, pick, readDotenv, readSettings, variablesIn } from "./user_settings.ts";
 import { type Account, type Invocation, modelFlag, type Reader, type TurnSetting, type Vendor } from "./vendor.ts";
 
-function invoke({ turn, folder, resume, gateway, instructions }: TurnSetting, settings: Fields): Invocation {
+function invoke(
+  { turn, folder, resume, gateway, instructions }: TurnSetting,
+  settings: Fields,
+  profile: Profile,
+): Invocation {
   const { worktree, autonomy } = turn.confinement;
   // Safe mode drops the repository's hooks and servers, and every instruction file. No mode drops its proxy and
   // endpoint settings, so the sandbox has to hide those.
@@ -30,6 +36,7 @@ function invoke({ turn, folder, resume, gateway, instructions }: TurnSetting, se
       ...resume === null ? [] : ["--resume", resume],
     ],
     env: {
+      NODE_OPTIONS: blockingOutput(profile, "QWEN_CODE_LAUNCHER_PID"),
       QWEN_HOME: folder,
       QWEN_RUNTIME_DIR: undefined,
       QWEN_CODE_NO_RELAUNCH: "true",
@@ -71,7 +78,7 @@ function reader(transcript: Transcript): Reader {
   };
 }
 
-function account(inherited: Environment): Account {
+function account(inherited: Environment, profile: Profile): Account {
   const folder = expandPath(inherited.QWEN_HOME || "~/.qwen", inherited);
   const own = readSettings(join(folder, "settings.json"));
   const env = { ...variablesIn(own), ...readDotenv(join(folder, ".env")), ...inherited };
@@ -86,7 +93,7 @@ function account(inherited: Environment): Account {
     folder,
     variables,
     logins: [loginFile(join(folder, "oauth_creds.json"))],
-    invoke: (setting) => invoke(setting, settings),
+    invoke: (setting) => invoke(setting, settings, profile),
   };
 }
 
