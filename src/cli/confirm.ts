@@ -4,7 +4,7 @@ import { paint, write } from "./output.ts";
 
 /** How to ask the person, if one is there: a script, an editor's model or an agent has no terminal to answer from. */
 export function confirmer(env: Environment, input: Record<string, unknown>): Context["confirm"] {
-  if (env[RUN_MARKER] || !Deno.stdin.isTerminal()) return undefined;
+  if (env[RUN_MARKER] !== undefined || !Deno.stdin.isTerminal()) return undefined;
   // To type this flag at a terminal is to confirm it.
   if (input.autonomy === "skip-permissions-unsafe") return () => Promise.resolve(true);
   return async (question) => {

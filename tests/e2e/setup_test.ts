@@ -58,6 +58,10 @@ Deno.test("install leaves a malformed file untouched, and keeps a link and the p
     const { code, stderr } = await world.cli(["install", name]);
     assert.deepEqual([code, stderr.includes(file), Deno.readTextFileSync(file)], [1, true, text]);
   }
+  const latin1 = new Uint8Array(Buffer.from("// café\n{}", "latin1"));
+  Deno.writeFileSync(CLIENTS.cursor.file(world.env), latin1);
+  assert.match((await world.cli(["install", "cursor"])).stderr, /is not UTF-8/);
+  assert.deepEqual(Deno.readFileSync(CLIENTS.cursor.file(world.env)), latin1);
   const [link, dotfile] = [CLIENTS.claude.file(world.env), join(world.root, "dotfile.json")];
   put(dotfile, JSON.stringify({ mcpServers: { "friday-dev": { command: "/gone", env: { A: "b" }, timeout: 5 } } }));
   Deno.symlinkSync(dotfile, link);

@@ -84,7 +84,7 @@ export const RUN_VIEWS: Views = {
         agents.map(({ name, ready, description }) => [name, state(ready ? "ready" : "not ready"), description]),
       ),
       facts(Object.fromEntries(agents.map(({ name, problem }) => [name, problem]))),
-      warnings([...problems.map(({ file, problem }) => `${file}: ${problem}`), ...notices]),
+      warnings([...problems.map(({ problem }) => problem), ...notices]),
     ),
 
   new_agent: ({ file, next }) => `${paint(`Wrote ${file}`)}\n${hint(`Try it: ${next}`)}`,

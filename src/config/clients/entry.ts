@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { isDeepStrictEqual } from "node:util";
 import { FridayError } from "../../model/errors.ts";
 import { decodeText } from "../../system/decode.ts";
@@ -51,6 +52,12 @@ export function writeEntry(
   const changes = Object.entries(wanted).filter(([field, value]) => !isDeepStrictEqual(present[field], value));
   if (changes.length === 0) return false;
 
+  if (text.includes("\uFFFD") && !isUtf8(Deno.readFileSync(file))) {
+    throw new FridayError(
+      "invalid",
+      `${file} is not UTF-8, so an edit would damage it. Save it as UTF-8 and try again.`,
+    );
+  }
   const format = formatOf(file);
   const edited = format.set(text, { key: client.key, name: SERVER_NAME }, Object.fromEntries(changes));
   format.parse(file, edited);

@@ -28,7 +28,7 @@ export default operation({
   }),
   command: { words: "trust", positionals: ["path"], examples: ["trust", "trust --dry-run", "trust --revoke"] },
   async handler(input, { app, cwd, confirm }) {
-    if (app.env[RUN_MARKER]) {
+    if (app.env[RUN_MARKER] !== undefined) {
       throw new FridayError(
         "denied",
         "Cannot change trust from inside a run. Run `friday-dev trust` in your own terminal.",

@@ -48,10 +48,10 @@ async function checkAgents(settings: Settings): Promise<Check[]> {
       status: problem ? "warn" : "ok",
       detail: problem ?? "ready",
     })),
-    ...problems.map(({ file, problem }): Check => ({
+    ...problems.map(({ problem }): Check => ({
       name: "code agent",
       status: "fail",
-      detail: `${file}: ${problem}`,
+      detail: problem,
     })),
   ];
 }
