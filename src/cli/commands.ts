@@ -23,7 +23,10 @@ function commandInput({ name, input }: Operation): z.ZodObject {
     ...cursor && PAGED.includes(name) && { cursor },
     ...WAITING.includes(name) &&
       { wait: flag("Show progress until the end, and fail if the work does. Ctrl-C leaves it going") },
-    ...name === "get_logs" && { follow: flag("Go on until the run ends. With --json, print an event on each line") },
+    ...name === "get_logs" && {
+      limit: z.int().optional().describe("The most events to print. Default: all, or 200 with --json"),
+      follow: flag("Go on until the run ends. With --json, print an event on each line"),
+    },
     json: flag("Print the answer as JSON"),
   });
 }

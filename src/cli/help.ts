@@ -106,6 +106,9 @@ export function help(args: string[]): string {
 /** The refusal of `args`, which name no command. */
 export function unknownCommand(args: string[]): UsageError {
   const [first = "", second] = args;
+  if (/^-(?!-?mcp$)/.test(first)) {
+    return new UsageError(`Unknown option ${first}. A command comes first: "friday-dev --help" lists them.`);
+  }
   const all = EVERY_COMMAND.map(({ command }) => command.words);
   const group = all.filter((words) => words.startsWith(`${first} `));
   const more = ' "friday-dev --help" lists the commands.';

@@ -36,6 +36,11 @@ async function operate(args: string[]): Promise<number> {
     },
   );
 
+  const targets = ["task_id", "run_id", "plan_id"].filter((name) => name in command.operation.input.shape);
+  if (targets.length > 1 && !input.cursor && targets.every((name) => input[name] === undefined)) {
+    throw new UsageError(`Name a task, or give --run.\nSee: friday-dev ${command.command.words} --help`);
+  }
+
   const env = Deno.env.toObject();
   const app = openApp(env);
   const context: Context = { app, cwd: Deno.cwd(), confirm: confirmer(env, input) };

@@ -14,6 +14,7 @@ Deno.test("every command has help that explains each option, and examples that i
   for (const command of EVERY_COMMAND) {
     const { words, examples } = command.command;
     assert.ok(examples.length > 0 && help([]).includes(`  ${words} `), words);
+    assert.match(command.description, /^\w+ [^.]{5,}/, words);
     assert.ok(help(words.split(" ")).includes(`friday-dev ${examples[0]}`), words);
     for (const [name, meaning] of parameters(command)) assert.ok(meaning, `${words} ${name}`);
     for (const example of examples) {

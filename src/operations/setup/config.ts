@@ -5,7 +5,7 @@ import { operation } from "../operation.ts";
 export const showConfig = operation({
   name: "show_config",
   title: "Show config",
-  description: "Show config. " +
+  description: "Show the settings in force here. " +
     "They are the home config with this project's laid over it and defaults filled in. Known secrets are masked.",
   audience: "person",
   input: z.object({}),
@@ -20,7 +20,7 @@ export const showConfig = operation({
 export const configSchema = operation({
   name: "config_schema",
   title: "Config schema",
-  description: "Config schema. " +
+  description: "Print the config's JSON Schema. " +
     "Name the saved file under `$schema` in a config, and editors complete and check it.",
   audience: "person",
   input: z.object({}),

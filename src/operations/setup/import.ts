@@ -8,7 +8,7 @@ import { operation } from "../operation.ts";
 export default operation({
   name: "import",
   title: "Import",
-  description: "Import. " +
+  description: "Add tasks from an export, GitHub or Task Master. " +
     "It reads the output of `export` or of `gh issue list --json`, or a Task Master `tasks.json`. It adds all " +
     "or nothing, gives new ids and renumbers the links. Tasks that an earlier import added are skipped.",
   audience: "person",

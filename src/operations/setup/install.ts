@@ -6,7 +6,7 @@ import { operation } from "../operation.ts";
 export default operation({
   name: "install",
   title: "Install",
-  description: "Install. Its absolute path goes in the client's own config for all projects. " +
+  description: "Add friday-dev to an MCP client. Its absolute path goes in the client's own config for all projects. " +
     "The rest of the file, comments included, stays as it is.",
   audience: "person",
   input: z.object({ client: z.enum(CLIENT_NAMES).describe("The client to set up") }),

@@ -16,7 +16,7 @@ import { operation } from "../operation.ts";
 export default operation({
   name: "trust",
   title: "Trust",
-  description: "Trust. " +
+  description: "Allow a project's own config and agents. " +
     "It shows what the project's `.friday-dev` folder would be allowed to do, and allows it until a file there " +
     "changes. At a terminal it asks first.",
   audience: "person",
