@@ -45,7 +45,11 @@ async function land({ app, run, sink, stop }: Supervision, outcome: Outcome): Pr
   updateRun(app.store, run.id, { ...facts, outcome, conflict: null });
   try {
     const { mergeRun } = await import("./review/merge.ts");
-    const { commit } = await mergeRun(app, getRun(app.store, run.id), { method: "squash", signal: stop.signal });
+    const { commit } = await mergeRun(app, getRun(app.store, run.id), {
+      method: "squash",
+      signal: stop.signal,
+      progress: (text) => announce(sink, text),
+    });
     announce(sink, `Merged into ${run.base_branch} as ${commit.slice(0, 12)}`);
   } catch (error) {
     emit(sink, { type: "error", text: messageOf(error) });
