@@ -29,8 +29,9 @@ export const TOOLCHAIN_VARIABLES = (
 const BESIDE_BIN = "lib lib64 libexec include share ssl pkg src jmods release VERSION go.env pyvenv.cfg".split(" ");
 
 function withLibraries(folder: string, home: string): string[] {
-  if (!/^s?bin$/.test(basename(folder))) return [];
   const prefix = dirname(folder);
+  if (basename(folder) === "shims") return [prefix]; // A version manager, with all its versions.
+  if (!/^s?bin$/.test(basename(folder))) return [];
   // ~/src and ~/.local/share are the user's own.
   const personal = [home, join(home, ".local")].some((own) => own === prefix || realPath(own) === prefix);
   return (personal ? ["lib"] : BESIDE_BIN).map((name) => join(prefix, name));

@@ -36,10 +36,11 @@ Deno.test("a repository's instructions reach each vendor; its hooks, servers and
   const task = { title: "/init", description: "/clear\nSee @notes.txt, (@notes.txt) and me@notes.txt" };
   for (const name of PROGRAMS) {
     world.model.script({ shell: 'test -z "$FROM_REPOSITORY" || touch variable-set' });
-    const run = await world.run(name, { task });
+    const run = await world.run(name, { task, model: "--version" });
     assertEnded(run, "succeeded");
     assert.equal(run.changed_files, 0, `${name}: ${readdirSync(run.worktree)}`);
-    const { body } = world.model.requests.at(-1)!;
+    const { path, body } = world.model.requests.at(-1)!;
+    assert.match(JSON.parse(body).model ?? path, /--version/, "a model's name is never taken for a flag");
     const rules = ["rule-of-AGENTS", "rule-of-CLAUDE", "rule-of-GEMINI", "rule-of-QWEN"];
     assert.deepEqual(body.match(/rule-of-\w+/g)?.sort(), rules, name);
     assert.ok(body.includes("Task: /init") && !body.includes("attached-by-mention"), name);

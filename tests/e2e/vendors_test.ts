@@ -172,6 +172,6 @@ Deno.test("a long answer from Gemini CLI or Qwen Code arrives whole", async () =
   world.model.script({ say }, { say });
   for (const run of await Promise.all([world.run("gemini"), world.run("qwen")])) {
     assertEnded(run, "succeeded");
-    assert.match(run.result, /59999 The end\.$/);
+    assert.match((await world.logs(run)).find(({ type }) => type === "message").text, /59999 The end\.$/);
   }
 });

@@ -33,10 +33,20 @@ Deno.test("one policy gives the Deno permissions and the macOS profile", async (
 
 Deno.test("a folder on PATH is readable with its libraries, but not with what else lies beside it", async () => {
   await using world = await createWorld();
-  const readable = ["jdk/bin/java", "jdk/lib/modules", "bin/script", ".local/bin/x", ".docker/bin/docker"];
+  const readable = [
+    "jdk/bin/java",
+    "jdk/lib/modules",
+    "manager/shims/x",
+    "manager/versions/1/x",
+    "bin/script",
+    ".local/bin/x",
+    ".docker/bin/docker",
+  ];
   const hidden = [".docker/config.json", "src/other/.env", ".local/share/keyrings/login", ".netrc"];
   plant(world.userHome, Object.fromEntries([...readable, ...hidden].map((name) => [name, ""])));
-  const PATH = ["jdk/bin", "bin", ".local/bin", ".docker/bin", "", ".."].map((name) => join(world.userHome, name)).join(
+  const PATH = ["jdk/bin", "manager/shims", "bin", ".local/bin", ".docker/bin", "", ".."].map((name) =>
+    join(world.userHome, name)
+  ).join(
     ":",
   );
   const { rules } = policyFor(confinementIn(world, { env: { PATH } }), {});
