@@ -120,3 +120,23 @@ Deno.test("an agent saved in the user's home folder does not get to read that fo
     }
   }
 });
+
+Deno.test("in a worker, as in the compiled program, an agent runs, fails and is confined alike", async () => {
+  await using world = await createWorld();
+  const outside = prepare(world);
+  // No flag can name this folder, so the permissions go to a worker.
+  const cwd = join(world.root, "a,b");
+  Deno.renameSync(world.repo, cwd);
+  assert.deepEqual(await execData(world, ["probe", outside], { cwd }), [
+    "read",
+    "list",
+    "write",
+    "editBesideLink",
+    "bash",
+  ]);
+  addAgents(world, {
+    "fails.ts": typescriptAgent("fails", "Deno.exit(parseInput(prompt, z.object({ code: z.int() })).code);"),
+  });
+  assert.match((await exec(world, ["fails", '{"code": 3}'], { cwd })).error, /status 3/);
+  assert.match((await exec(world, ["fails", "{}"], { cwd })).error, /fails\.ts:3: ParseError/);
+});

@@ -1,19 +1,11 @@
-import { basename, dirname, join, relative } from "node:path";
+import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Access, Confinement } from "../../sandbox/confinement.ts";
 import { denoPermissions } from "../../sandbox/deno.ts";
-import { entriesOf, isWithin, realPath } from "../../sandbox/paths.ts";
+import { realPath } from "../../sandbox/paths.ts";
 import { makeFolder } from "../../system/files.ts";
-import { userHome } from "../../system/home.ts";
 import { type CommandLine, selfCommand } from "../../system/self.ts";
-import { around, unsafeLinks } from "./links.ts";
-
-/** Git and friday-dev obey these outside any confinement. */
-const GUARDED = [".git", ".friday-dev"];
-
-function childCommand(permissions: Deno.PermissionOptions): CommandLine {
-  return selfCommand(["__agent", JSON.stringify(permissions)]);
-}
+import { type FileRules, type Paths, sandboxedRules, unsandboxedRules } from "./file_rules.ts";
 
 /** The program's own files. The compiled program has none on disk. */
 function programPaths(): string[] {
@@ -22,39 +14,26 @@ function programPaths(): string[] {
   return [entry, dirname(realPath(entry) ?? entry)];
 }
 
-function pathFlag(name: string, paths: string[]): string[] {
-  return paths.length === 0 ? [] : [`--${name}=${paths.join(",")}`];
+function flagsFor(verb: "allow" | "deny", permissions: object): string[] {
+  return Object.entries(permissions).flatMap(([name, value]) => {
+    if (value === true) return `--${verb}-${name}`;
+    return Array.isArray(value) && value.length > 0 ? `--${verb}-${name}=${value.join(",")}` : [];
+  });
 }
 
-/** With no OS sandbox, only the permissions keep the agent from links out of the worktree and from homes within it. */
-function unsandboxed(permissions: Deno.PermissionOptionsObject, { worktree, settings }: Confinement): CommandLine {
-  const [read = [], write = []] = [permissions.read, permissions.write].map((paths) => paths as string[]);
-  const roots = [...new Set([worktree, realPath(worktree) ?? worktree])].filter((root) => read.includes(root));
-  const homes = [userHome(settings.env), settings.home.root].map((home) => realPath(home) ?? home);
-  const closed = roots.flatMap((root) => {
-    const inner = homes.filter((home) => isWithin(home, root));
-    return [...inner, ...unsafeLinks(root, [...GUARDED, ...inner.map((home) => relative(root, home))])];
-  });
-  const apart = (paths: string[]): string[] => paths.flatMap((path) => around(path, closed));
-  // A link would get a new name if a folder around it moved. Of two rules for a path, Deno follows the longer.
-  const holders = roots.filter((root) => write.includes(root)).flatMap(entriesOf)
-    .filter((entry) => !GUARDED.includes(basename(entry)) && closed.some((path) => isWithin(path, entry)));
-  const guarded = roots.flatMap((root) => GUARDED.map((name) => join(root, name)));
-  const allowed = [...write, ...apart(holders)];
-  // Exceptions take flags. The compiled program has none, and a flag cannot name a path with a comma.
-  if (Deno.build.standalone || [...read, ...allowed, ...closed].some((path) => path.includes(","))) {
-    // Leaving out what is guarded also closes the top folder to new files, so it is done only where a link has.
-    const shut = closed.length === 0 ? [] : [...closed, ...guarded];
-    return childCommand({ ...permissions, read: apart(read), write: write.flatMap((path) => around(path, shut)) });
+/** Flags are quicker than a worker and can make exceptions. The compiled program has none, and none can hold a comma. */
+function restricted(permissions: Deno.PermissionOptionsObject, { allow, deny, plain }: FileRules): CommandLine {
+  const paths = [allow, deny].flatMap(({ read, write }) => [...read, ...write]);
+  if (Deno.build.standalone || paths.some((path) => path.includes(","))) {
+    return selfCommand(["__agent", JSON.stringify({ ...permissions, ...plain })]);
   }
   const flags = [
-    ...["--no-prompt", "--allow-env", "--allow-sys"],
-    ...pathFlag("allow-read", read),
-    ...pathFlag("allow-write", allowed),
-    ...pathFlag("deny-read", closed),
-    ...pathFlag("deny-write", [...holders, ...guarded]),
+    "--no-prompt",
+    "--no-remote",
+    ...flagsFor("allow", { ...permissions, ...allow }),
+    ...flagsFor("deny", deny),
   ];
-  const { command, args } = childCommand({ ...permissions, read: "inherit", write: "inherit" });
+  const { command, args } = selfCommand(["__agent"]);
   return { command, args: args.flatMap((arg) => arg === "-A" ? flags : arg) };
 }
 
@@ -68,9 +47,11 @@ export function typescriptProcess(
   // Deno's cache of compiled code. It is in none of the permissions, so no agent can plant code there for another.
   const compiled = makeFolder(join(confinement.settings.home.cache, "compiled"));
   const env = { ...own.env, DENO_DIR: compiled, NO_COLOR: "1", DENO_NO_UPDATE_CHECK: "1", DENO_NO_PACKAGE_JSON: "1" };
-  const bare = !sandboxed && permissions !== "inherit";
+  const access = { readable, writable: [...own.writable ?? [], compiled], env };
+  if (permissions === "inherit") return { ...selfCommand(["__agent"]), access };
+  const paths = { read: permissions.read, write: permissions.write } as Paths;
   return {
-    ...bare ? unsandboxed(permissions, confinement) : childCommand(permissions),
-    access: { readable, writable: [...own.writable ?? [], compiled], env },
+    ...restricted(permissions, sandboxed ? sandboxedRules(paths) : unsandboxedRules(paths, confinement)),
+    access,
   };
 }

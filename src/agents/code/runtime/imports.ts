@@ -1,8 +1,11 @@
 import { registerHooks } from "node:module";
 import { fileURLToPath } from "node:url";
-import { ZOD_SOURCE } from "./zod.static.ts";
 
 const SDK = "friday-dev/sdk";
+const ZOD = "friday-dev:zod";
+const SHARED = `globalThis[Symbol.for("${SDK}")]`;
+/** Where the program's own modules are. In the compiled program, no permission names it. */
+export const OWN_FOLDER = new URL(".", import.meta.url).href;
 const IMPORTABLE = /^(\.{0,2}\/|(file|node|data|blob):)/;
 /** Source that names `z`, or takes all of a module's exports. */
 const MAY_USE_ZOD = /\bz\b|\*\s*(as|from)\b|\bimport\s*\(/;
@@ -13,12 +16,14 @@ function sourceOf(url = ""): string | undefined {
 
 /** Lets the agent import the SDK, which is `exports` and `z`, and no file that it may not read. */
 export function hookImports(exports: object): void {
-  Object.assign(globalThis, { [Symbol.for(SDK)]: exports });
   const modules: Record<string, string> = {
-    "friday-dev:core": `export const { ${Object.keys(exports).join(", ")} } = globalThis[Symbol.for("${SDK}")];`,
-    "friday-dev:sdk": 'export * from "friday-dev:core"; export * as z from "friday-dev:zod";',
-    "friday-dev:zod": ZOD_SOURCE,
+    "friday-dev:core": `export const { ${Object.keys(exports).join(", ")} } = ${SHARED}.exports;`,
+    "friday-dev:sdk":
+      `export * from "friday-dev:core"; await ${SHARED}.fetchZod(); export const z = await import("${ZOD}");`,
+    [ZOD]: "",
   };
+  const fetchZod = async (): Promise<string> => modules[ZOD] = (await import("./zod.static.ts")).ZOD_SOURCE;
+  Object.assign(globalThis, { [Symbol.for(SDK)]: { exports, fetchZod } });
   registerHooks({
     resolve(specifier, context, next) {
       if (IMPORTABLE.test(specifier)) return next(specifier, context);
@@ -34,7 +39,7 @@ export function hookImports(exports: object): void {
     load(url, context, next) {
       if (Object.hasOwn(modules, url)) return { format: "module", source: modules[url], shortCircuit: true };
       // Deno checks no permission for a static import.
-      const path = url.startsWith("file:") ? fileURLToPath(url) : undefined;
+      const path = url.startsWith("file:") && !url.startsWith(OWN_FOLDER) ? fileURLToPath(url) : undefined;
       if (path !== undefined && Deno.permissions.querySync({ name: "read", path }).state !== "granted") {
         throw new Error(`Cannot import ${path}: it is outside what the agent may read.`);
       }

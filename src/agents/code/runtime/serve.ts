@@ -8,12 +8,12 @@ import type { AgentMessage } from "../../../sdk/protocol.ts";
 import { type AgentResult, ERR_REASONS } from "../../../sdk/result.ts";
 import { createContext } from "./capabilities.ts";
 import { Channel } from "./channel.ts";
+import { OWN_FOLDER } from "./imports.ts";
 import { toJson, toJsonSchema } from "./json.ts";
 
 /** Gives the agent in `file`, or null if it has none. */
 export type Loader = (file: string | null) => Promise<CodeAgent | null>;
 
-const OWN_FOLDER = new URL(".", import.meta.url).href;
 const PLACE = /(file:\/\/\S+?):(\d+):\d+/g;
 
 /** What was thrown, after the innermost place in the agent's own code. */

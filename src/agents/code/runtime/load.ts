@@ -20,14 +20,7 @@ async function loadAgent(file: string | null): Promise<CodeAgent | null> {
   throw new Error('The agent is not the default export. Write "export default agent(...)".');
 }
 
-/** The thread in which a TypeScript agent runs. */
-export async function agentWorker(): Promise<void> {
-  const { exit } = Deno;
-  // Here `Deno.exit` ends only the thread, and the process would wait for ever.
-  Deno.exit = (code = 0) => {
-    (self as unknown as MessagePort).postMessage(code);
-    return exit(code);
-  };
-  await serve(loadAgent);
-  Deno.exit(0);
+/** Loads and runs the agent that the host names, with the permissions of this thread. */
+export function serveAgent(): Promise<void> {
+  return serve(loadAgent);
 }
