@@ -24,7 +24,7 @@ function invoke(
   // Safe mode drops the repository's hooks and servers, and every instruction file. No mode drops its proxy and
   // endpoint settings, so the sandbox has to hide those.
   const configured = ["settings.json", ".env"].some((name) => exists(join(worktree, ".qwen", name)));
-  if (configured && autonomy === "skip-permissions-unsafe" && !turn.confinement.settings.trusted) {
+  if (configured && autonomy === "skip-permissions-unsafe") {
     const remedy = "Run it under workspace-write, which hides that folder, or choose another agent.";
     throw new FridayError("denied", `With no sandbox, Qwen Code would obey the repository's .qwen folder. ${remedy}`);
   }
