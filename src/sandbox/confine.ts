@@ -66,7 +66,8 @@ export async function confine(
     return { command: line.command, args: line.args, cwd, env };
   }
   const sandbox = await findSandbox(settings);
-  const policy = policyFor(confinement, access, isAbsolute(line.command) ? line.command : undefined);
+  const program = isAbsolute(line.command) ? line.command : undefined;
+  const policy = policyFor(confinement, access, { program, toolchains: !selfConfined });
   const unpack = ["/bin/sh", "-c", `eval "$${PACKED}"; unset ${PACKED}; exec "$@"`, "friday-dev"];
   const wrapped = sandbox([...unpack, line.command, ...line.args], { policy, cwd, settings });
   return { ...wrapped, cwd, env: { [PACKED]: pack(env), [RUN_MARKER]: marker } };

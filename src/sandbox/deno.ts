@@ -1,6 +1,6 @@
 import type { Access, Confinement } from "./confinement.ts";
 import { realPath } from "./paths.ts";
-import { policyFor } from "./policy.ts";
+import { workPaths } from "./policy.ts";
 
 /**
  * The permissions of a TypeScript agent. It reaches the network and other programs only through its host. Deno's
@@ -8,7 +8,7 @@ import { policyFor } from "./policy.ts";
  */
 export function denoPermissions(confinement: Confinement, access: Access): Deno.PermissionOptionsObject | "inherit" {
   if (confinement.autonomy === "skip-permissions-unsafe") return "inherit";
-  const { read, write } = policyFor(confinement, access).own;
+  const { read, write } = workPaths(confinement, access);
   const spellings = (
     paths: string[],
   ): string[] => [...new Set(paths.flatMap((path) => [path, realPath(path) ?? path]))];

@@ -16,8 +16,6 @@ export interface Policy {
   /** The links by which the process reaches those paths. */
   links: Link[];
   substitutes: Substitute[];
-  /** The paths granted for the work itself, as they were named: without the system and the toolchains. */
-  own: { read: string[]; write: string[] };
 }
 
 /** Within the system folders. A process that runs as root could read them. */
@@ -47,18 +45,19 @@ export function grantAt(rules: Policy["rules"], path: string): Grant {
   return rules.get(path) ?? (parent === path ? "hidden" : grantAt(rules, parent));
 }
 
-/** The policy for one process of a run that is not `skip-permissions-unsafe`. `program` is its executable. */
-export function policyFor(confinement: Confinement, access: Access, program?: string): Policy {
-  const { settings, autonomy, worktree, gitDir, temp, cache } = confinement;
-  const { env, home, repository, config: { sandbox } } = settings;
-  const real = (path: string): string => realPath(path) ?? path;
+const real = (path: string): string => realPath(path) ?? path;
+
+/** The paths granted for the work itself, as they were named: without the system and the toolchains. */
+export function workPaths(
+  { settings, autonomy, worktree, gitDir, temp, cache }: Confinement,
+  access: Access,
+): { read: string[]; write: string[]; planted(path: string): boolean } {
+  const { env, home, config: { sandbox } } = settings;
   const configured = (paths: string[]): string[] => paths.map((path) => expandPath(path, env, userHome(env)));
   const user = real(userHome(env));
-  const writes = autonomy === "workspace-write";
-  const inCheckout = !isWithin(real(worktree), home.root);
   // All of the user's home is too much to give to a process that was merely started there.
   const folder = real(worktree) === user ? [] : [worktree];
-
+  const writes = autonomy === "workspace-write";
   const write = [temp, ...access.writable ?? [], ...writes ? [...folder, cache, ...configured(sandbox.writable)] : []];
   // A path in a folder that agents write may be a link that one of them planted. It needs no rule of its own.
   const planted = (path: string): boolean =>
@@ -71,10 +70,27 @@ export function policyFor(confinement: Confinement, access: Access, program?: st
     ...configured([...sandbox.readable, ...sandbox.writable]),
     ...(access.readable ?? []).filter((path) => !planted(path)),
   ];
+  return { read, write, planted };
+}
+
+/**
+ * The policy for one process of a run that is not `skip-permissions-unsafe`. `program` is its executable. One that
+ * starts no other needs no `toolchains`.
+ */
+export function policyFor(
+  confinement: Confinement,
+  access: Access,
+  { program, toolchains = true }: { program?: string; toolchains?: boolean } = {},
+): Policy {
+  const { settings: { env, home, repository }, worktree, gitDir } = confinement;
+  const { read, write, planted } = workPaths(confinement, access);
+  const user = real(userHome(env));
+  const inCheckout = !isWithin(real(worktree), home.root);
+  const inUserHome = real(worktree) === user;
   const closed = [home.root, ...repository === null ? [] : [real(repository)]];
   const tooWide = (path: string): boolean => [user, "/tmp", ...closed].some((kept) => isWithin(kept, real(path)));
   const tools = [
-    ...toolchainPaths(env, (path) => planted(path) || tooWide(path)),
+    ...toolchains ? toolchainPaths(env, (path) => planted(path) || tooWide(path)) : [],
     ...program === undefined || planted(program) ? [] : installationOf(program, env),
     ...CERTIFICATE_VARIABLES.flatMap((name) => searchFolders(env[name])),
     ...gitDir === null ? [] : borrowedObjects(gitDir),
@@ -93,7 +109,7 @@ export function policyFor(confinement: Confinement, access: Access, program?: st
   give("read", SYSTEM_PATHS);
   give("hidden", CREDENTIAL_VARIABLES.flatMap((name) => searchFolders(env[name])));
   give("scratch", ["/tmp", "/var/tmp", userHome(env)]);
-  give("hidden", [...SYSTEM_SECRETS, ...closed, ...folder.length === 0 ? [worktree] : []]);
+  give("hidden", [...SYSTEM_SECRETS, ...closed, ...inUserHome ? [worktree] : []]);
   // In a subfolder of the checkout, git and the build tools need to see the rest.
   if (inCheckout && repository !== null && isWithin(dirname(worktree), repository) && !isWithin(user, repository)) {
     give("read", [repository]);
@@ -103,14 +119,16 @@ export function policyFor(confinement: Confinement, access: Access, program?: st
   give("write", write);
   // Git obeys the first outside the sandbox. In a task's worktree the second is only a file to review.
   const guarded = [".git", ...inCheckout ? [".friday-dev"] : []].map((name) => join(real(worktree), name));
-  give("read", guarded.filter((path) => folder.length > 0 && isWithin(real(path), real(worktree))));
+  give("read", guarded.filter((path) => !inUserHome && isWithin(real(path), real(worktree))));
 
   give("hidden", access.hidden ?? []);
 
   const gitSettings = ["/etc/gitconfig", ...gitDir === null ? [] : gitConfigFiles(real(gitDir))];
   const substitutes = [
     ...gitSettings.flatMap((path) => withoutCredentials(real(path))).filter((file) => file.redacted),
-    ...MIRROR_SETTINGS.map((path) => join(user, path)).filter((path) => grantAt(rules, path) === "scratch")
+    ...MIRROR_SETTINGS.map((path) => join(user, path)).filter((path) =>
+      toolchains && grantAt(rules, path) === "scratch"
+    )
       .flatMap(withoutCredentials),
   ];
   // Git saves its config by renaming, which would undo a mount on the file. So its folder is rebuilt around it.
@@ -124,5 +142,5 @@ export function policyFor(confinement: Confinement, access: Access, program?: st
     if (grantAt(rules, dirname(path)) === "write") rules.set(dirname(path), "write");
   }
   const ordered = [...rules].sort(([a], [b]) => a.length - b.length);
-  return { rules: new Map(ordered), links, substitutes, own: { read, write } };
+  return { rules: new Map(ordered), links, substitutes };
 }

@@ -70,7 +70,7 @@ export function underSeatbelt(command: string[], { policy }: { policy: Policy })
 /** Tries Seatbelt out, with every kind of rule. Throws with the fix if it cannot work. */
 export async function probeSeatbelt(): Promise<void> {
   const rules: Policy["rules"] = new Map([["/usr", "read"], ["/private/tmp", "hidden"], ["/private/var/tmp", "write"]]);
-  const policy = { rules, links: [], substitutes: [], own: { read: [], write: [] } };
+  const policy = { rules, links: [], substitutes: [] };
   const { command, args } = underSeatbelt(["/usr/bin/true"], { policy });
   const { success, stderr } = await new Deno.Command(command, { args, cwd: "/", clearEnv: true }).output();
   if (success) return;
