@@ -1,0 +1,23 @@
+import type { StoredRun } from "../../store/runs.ts";
+import type { Store } from "../../store/store.ts";
+
+/** A plan's run that a worker has finished has an outcome, and from then on is this machine's to merge. */
+export const REMOTE = "worker IS NOT NULL AND outcome IS NULL AND supervisor IS NULL";
+
+const FIELDS = ["id", "task_id", "status", "marker", "agent", "autonomy", "waiting_for", "stop_requested"] as const;
+export const COLUMNS = [...FIELDS, "worker"].map((name) => `runs.${name}`).join(", ");
+
+export type RemoteRun = Pick<StoredRun, typeof FIELDS[number]> & { worker: string };
+
+/** The runs that a worker has or should have. */
+export function remoteRuns(store: Store): RemoteRun[] {
+  return store.all(`SELECT ${COLUMNS} FROM runs WHERE status IN ('queued', 'running') AND ${REMOTE}`);
+}
+
+export function findRemoteRun(store: Store, marker: string): RemoteRun | undefined {
+  const active = "status IN ('queued', 'running')";
+  return store.get(
+    `SELECT ${COLUMNS} FROM runs INDEXED BY active_runs WHERE ${active} AND ${REMOTE} AND marker = ?`,
+    marker,
+  );
+}

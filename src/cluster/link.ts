@@ -1,0 +1,82 @@
+import { type JetStreamClient, type JetStreamManager, jetstreamManager, RetentionPolicy } from "@nats-io/jetstream";
+import { type KV, Kvm } from "@nats-io/kv";
+import { type ObjectStore, Objm } from "@nats-io/obj";
+import { connect, millis, nanos, type NatsConnection } from "@nats-io/transport-node";
+import type { Settings } from "../config/settings.ts";
+import { FridayError, messageOf } from "../model/errors.ts";
+import { connectionOptions, serverName } from "./address.ts";
+
+export const ORDERS = "friday_orders";
+export const REPORTS = "friday_reports";
+const PRESENCE = "friday_presence";
+const STOPS = "friday_stops";
+const OBJECTS = "friday_objects";
+/** How long NATS keeps what no hub has come to collect. */
+const KEEP_MS = 30 * 24 * 3600_000;
+const STOP_MS = 24 * 3600_000;
+
+/** A connection to NATS, with all that a cluster keeps there. */
+export interface Link extends AsyncDisposable {
+  nats: NatsConnection;
+  js: JetStreamClient;
+  manager: JetStreamManager;
+  /** Who is there. An entry lasts one lease. */
+  presence: KV;
+  /** The runs that must end, by marker. The value is empty, or says which budget was passed. */
+  stops: KV;
+  objects: ObjectStore;
+  leaseMs: number;
+}
+
+/** Makes whatever the server lacks, and learns the lease that is in force. */
+export async function provision(link: Pick<Link, "js" | "manager" | "leaseMs">): Promise<Omit<Link, "nats" | symbol>> {
+  const { js, manager } = link;
+  const [presence, stops, objects] = await Promise.all([
+    new Kvm(js).create(PRESENCE, { ttl: link.leaseMs, allow_direct: false }),
+    new Kvm(js).create(STOPS, { ttl: STOP_MS, allow_direct: false }),
+    new Objm(js).create(OBJECTS, { ttl: nanos(KEEP_MS) }),
+    ...[
+      { name: ORDERS, subjects: ["friday.orders.>"], retention: RetentionPolicy.Workqueue },
+      { name: REPORTS, subjects: ["friday.reports.>"], max_age: nanos(KEEP_MS) },
+    ].map((stream) => manager.streams.info(stream.name).catch(() => manager.streams.add(stream))),
+  ]);
+  return { js, manager, presence, stops, objects, leaseMs: await readLease(manager) };
+}
+
+export async function readLease(manager: JetStreamManager): Promise<number> {
+  return millis((await manager.streams.info(`KV_${PRESENCE}`)).config.max_age);
+}
+
+/** Sets the lease for the whole cluster. */
+export async function setLease(link: Link, leaseMs: number): Promise<void> {
+  if (link.leaseMs === leaseMs) return;
+  await link.manager.streams.update(`KV_${PRESENCE}`, { max_age: nanos(leaseMs), duplicate_window: nanos(1000) });
+  link.leaseMs = leaseMs;
+}
+
+/** Connects. With `reconnect` the link outlasts any outage; without, it closes at the first. */
+export async function openLink(settings: Settings, { reconnect = false } = {}): Promise<Link> {
+  const options = connectionOptions(settings);
+  const leaseMs = settings.config.cluster.leaseSeconds * 1000;
+  let nats: NatsConnection | undefined;
+  try {
+    const connection = nats = await connect({
+      ...options,
+      name: "friday-dev",
+      timeout: 10_000,
+      reconnect,
+      maxReconnectAttempts: -1,
+      reconnectTimeWait: 250,
+      ignoreAuthErrorAbort: true,
+      pingInterval: 10_000,
+    });
+    const manager = await jetstreamManager(connection);
+    const parts = await provision({ js: manager.jetstream(), manager, leaseMs });
+    return { ...parts, nats: connection, [Symbol.asyncDispose]: () => connection.close() };
+  } catch (cause) {
+    await nats?.close();
+    const remedy = "Check that `nats-server -js` runs there, and the credentials and certificates under cluster.";
+    const problem = `Cannot use the NATS server ${serverName(settings)}: ${messageOf(cause)}`;
+    throw new FridayError("unavailable", `${problem}. ${remedy}`, { cause });
+  }
+}

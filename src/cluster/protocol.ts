@@ -1,0 +1,121 @@
+import * as z from "zod";
+import { AUTONOMY_LEVELS } from "../model/autonomy.ts";
+import { BOARD_TOOLS, type BoardTool } from "../model/board.ts";
+import { EVENT_TYPES } from "../model/event.ts";
+import type { Job } from "../model/job.ts";
+import { LIMITS } from "../model/limits.ts";
+import { FAILURE_REASONS } from "../model/run.ts";
+
+/** Changes whenever a message below does. `Presence` alone must stay readable to every version. */
+export const PROTOCOL = "friday-cluster/1";
+
+export const WorkerName = z.string().regex(/^[a-z0-9][a-z0-9_-]{0,62}$/).refine((name) =>
+  name !== "any" && name !== "local"
+);
+const Commit = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/);
+const count = z.int().min(0);
+const word = z.string().max(200);
+
+/** What a hub or a worker says of itself, again and again, for as long as it runs. */
+export const Presence = z.object({
+  protocol: word,
+  version: word,
+  host: word,
+  machine: word,
+  slots: count.default(0),
+  /** The markers of the runs that it holds. */
+  runs: z.array(word).default([]),
+  /** Those that are ready. */
+  agents: z.array(word).default([]),
+  maxAutonomy: z.enum(AUTONOMY_LEVELS).catch("read-only"),
+  draining: z.boolean().default(false),
+});
+export type Presence = z.output<typeof Presence>;
+
+/** A run in the work queue. It only names the run: the worker that takes it asks the hub for the rest. */
+export const Order = z.object({ hub: z.uuid(), marker: z.uuid(), runId: count, project: z.string().regex(/^[\w-]+$/) });
+export type Order = z.output<typeof Order>;
+export type RunKey = Pick<Order, "hub" | "marker">;
+
+export const Verdict = z.object({
+  status: z.enum(["succeeded", "failed", "stopped", "interrupted"]),
+  agent: word.optional(),
+  reason: z.enum(FAILURE_REASONS).nullable().default(null),
+  result: z.string().max(2 * LIMITS.result).nullable().default(null),
+  error: z.string().max(LIMITS.result).nullable().default(null),
+  coding: z.boolean().default(true),
+  commit: Commit.nullable().default(null),
+  /** The object that holds `commit`, unless the hub has it already. */
+  bundle: word.nullable().default(null),
+  check: z.object({
+    command: z.string().max(LIMITS.result),
+    passed: z.boolean(),
+    exit_code: z.int().nullable(),
+    commit: Commit,
+    output: z.string().max(LIMITS.result),
+    attempts: count,
+  }).nullable().default(null),
+});
+/** How a worker says that a run ended. */
+export type Verdict = z.input<typeof Verdict>;
+
+/** One step of a run's story. Its totals count all workers that have had the run, so a replay changes nothing. */
+export const Report = z.object({
+  id: z.uuid(),
+  /** How many events the run has had, those below included. */
+  logged: count,
+  events: z.array(z.object({
+    time: z.iso.datetime(),
+    type: z.enum(EVENT_TYPES),
+    text: z.string(),
+    name: z.string().optional(),
+    call_id: z.string().optional(),
+    is_error: z.boolean().optional(),
+    duration_ms: z.number().optional(),
+  })),
+  usage: z.object({
+    input_tokens: z.number().min(0),
+    output_tokens: z.number().min(0),
+    cost_usd: z.number().min(0).nullable(),
+  }),
+  verdict: Verdict.optional(),
+});
+export type Report = z.input<typeof Report>;
+
+export const Question = z.discriminatedUnion("ask", [
+  z.object({
+    ask: z.literal("start"),
+    marker: z.uuid(),
+    worker: WorkerName,
+    /** The same when a question is repeated. */
+    claim: z.uuid(),
+    /** Commits whose whole history the worker has. */
+    haves: z.array(Commit).max(1000),
+  }),
+  z.object({
+    ask: z.literal("board"),
+    marker: z.uuid(),
+    tool: z.enum(Object.keys(BOARD_TOOLS) as BoardTool[]),
+    args: z.unknown().optional(),
+  }),
+]);
+export type Question = z.output<typeof Question>;
+
+/** All that a worker needs to start a run. */
+export interface Briefing {
+  /** Its paths are the worker's to fill in. */
+  job: Job;
+  /** The head of the run's branch. */
+  tip: string;
+  /** The object that holds the commits which the worker lacks. */
+  bundle: string | null;
+  /** Where the history ends, if the hub's repository is a shallow clone. */
+  shallow: string | null;
+  files: { path: string; mode: number; base64: string }[];
+  notices: string[];
+  /** How many events the hub's log of the run has. */
+  logged: number;
+}
+
+export type StartAnswer = Briefing | { verdict: Verdict };
+export type BoardAnswer = { answer: object } | { refusal: string };
