@@ -4,8 +4,9 @@ import { exists, unlessMissing } from "../system/files.ts";
 import type { Home } from "../system/home.ts";
 import { readRecord } from "./checkout.ts";
 import { nameFiles } from "./names.ts";
-import { listWorktrees, sharedGitDir } from "./repository.ts";
+import { sharedGitDir } from "./repository.ts";
 import { git, gitFields } from "./run.ts";
+import { worktreeOn } from "./worktree.ts";
 
 /** A step forward for one of the user's branches. */
 export interface Advance {
@@ -27,12 +28,13 @@ export async function findHolder(repository: string, branch: string, home: Home)
       throw new FridayError("conflict", `${branch} is being rebased. Finish or abort the rebase, then merge again.`);
     }
   }
-  const holder = (await listWorktrees(repository)).find((it) => it.branch === branch && exists(it.path))?.path;
-  if (holder?.startsWith(home.worktrees + sep)) {
+  const holder = await worktreeOn(repository, branch, home);
+  if (holder === undefined || !exists(holder)) return null;
+  if (holder.startsWith((unlessMissing(() => Deno.realPathSync(home.worktrees)) ?? home.worktrees) + sep)) {
     throw new FridayError("conflict", `${branch} is checked out in a task's worktree, ${holder}. Merge into another.`);
   }
   // For a submodule, the list gives its git folder in place of its checkout.
-  return holder === shared ? repository : holder ?? null;
+  return holder === shared ? repository : holder;
 }
 
 /** The files that differ between `from` and `to`, each with git's letter for how. */

@@ -1,4 +1,4 @@
-import { basename, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { FridayError } from "../model/errors.ts";
 import type { Workspace } from "../model/run.ts";
 import { exists, unlessMissing } from "../system/files.ts";
@@ -28,16 +28,34 @@ export function readPlainFile(path: string): string | undefined {
   return found?.isFile && found.size < 1024 * 1024 ? readRecord(path) : undefined;
 }
 
-/** Removes whatever is at `path`. It follows no link. */
+function openFolders(path: string): void {
+  if (!Deno.lstatSync(path).isDirectory) return;
+  Deno.chmodSync(path, 0o700);
+  for (const { name } of Deno.readDirSync(path)) openFolders(join(path, name));
+}
+
+/** Removes whatever is at `path`, read-only folders too. It follows no link. */
 export function removeAll(path: string): void {
-  unlessMissing(() => Deno.removeSync(path, { recursive: true }));
+  try {
+    unlessMissing(() => Deno.removeSync(path, { recursive: true }));
+  } catch (error) {
+    if (!(error instanceof Deno.errors.PermissionDenied)) throw error;
+    openFolders(path);
+    Deno.removeSync(path, { recursive: true });
+  }
+}
+
+/** `path` with the links above it resolved, as git records it. A link at `path` itself stays. */
+export function recordedPath(path: string): string {
+  return join(unlessMissing(() => Deno.realPathSync(dirname(path))) ?? dirname(path), basename(path));
 }
 
 /** The folder in which the repository records `worktree`. The worktree's own `.git` file is never asked. */
 export function findGitDir(shared: string, worktree: string): string | undefined {
   const records = join(shared, "worktrees");
+  const link = join(recordedPath(worktree), ".git");
   const matches = (name: string): boolean =>
-    resolve(records, name, readRecord(join(records, name, "gitdir")) ?? "") === join(worktree, ".git");
+    resolve(records, name, readRecord(join(records, name, "gitdir")) ?? "") === link;
   const name = matches(basename(worktree))
     ? basename(worktree)
     : unlessMissing(() => [...Deno.readDirSync(records)])?.map((entry) => entry.name).find(matches);

@@ -25,7 +25,7 @@ export async function sharedGitDir(repository: string): Promise<string> {
   return await git(repository, ["rev-parse", "--path-format=absolute", "--git-common-dir"]);
 }
 
-export interface ListedWorktree {
+interface ListedWorktree {
   path: string;
   branch: string | null;
   bare: boolean;

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { unlessMissing } from "../system/files.ts";
 import { type Advance, touchedFiles } from "./advance.ts";
-import { removeAll } from "./checkout.ts";
+import { recordedPath, removeAll } from "./checkout.ts";
 import { draftIndex } from "./draft_index.ts";
 import { sharedGitDir } from "./repository.ts";
 import { git, gitFields } from "./run.ts";
@@ -35,14 +35,19 @@ export async function restoreFiles(advance: Advance & { checkout: string }): Pro
   await git(draft, ["read-tree", "--reset", to]);
   await git(draft, ["update-index", "-q", "--refresh"], { allow: [1] });
   const unlike = new Set(await gitFields(draft, ["diff-files", "-z", "--name-only"]));
+  const staged = new Set(await gitFields(checkout, ["diff-index", "--cached", "-z", "--name-only", from, "--"]));
   const written = [...await touchedFiles(advance)].filter(([path, how]) => {
-    const found = unlessMissing(() => Deno.lstatSync(join(checkout, path)));
-    return !found?.isDirectory && (!found?.size || (how !== "D" && !unlike.has(path)));
+    // Below a link lies some other file.
+    const file = join(checkout, path);
+    const found = recordedPath(file) === file ? unlessMissing(() => Deno.lstatSync(file)) : undefined;
+    if (found === undefined) return how !== "A" || staged.has(path);
+    return !found.isDirectory && (found.size === 0 || (how !== "D" && !unlike.has(path)));
   });
   if (written.length === 0) return;
-  for (const [path] of written) removeAll(join(checkout, path));
   const listed = (files: [string, string][]): { stdin: string } => ({ stdin: files.map(([it]) => `${it}\0`).join("") });
   const at = { cwd: checkout, env: { GIT_LITERAL_PATHSPECS: "1" } };
   await git(at, ["reset", "--quiet", from, "--pathspec-from-file=-", "--pathspec-file-nul"], listed(written));
+  const added = written.filter(([, how]) => how === "A").map(([path]) => join(checkout, path));
+  for (const file of added) if (recordedPath(file) === file) removeAll(file);
   await git(at, ["checkout-index", "--force", "-u", "-z", "--stdin"], listed(written.filter(([, how]) => how !== "A")));
 }

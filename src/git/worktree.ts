@@ -17,7 +17,7 @@ import {
 } from "./checkout.ts";
 import { resumeMerge } from "./begun_merge.ts";
 import { copyFiles } from "./copies.ts";
-import { branchTip, sharedGitDir } from "./repository.ts";
+import { branchTip, listWorktrees, sharedGitDir } from "./repository.ts";
 import { git, runGit } from "./run.ts";
 import { clearRefLock } from "./stale_lock.ts";
 import { fillSubmodules } from "./submodules.ts";
@@ -36,6 +36,12 @@ export function lockRepository(
   { home, what, signal }: { home: Home; what: "worktrees" | "merge" | "prune"; signal?: AbortSignal },
 ): Promise<Disposable> {
   return lockFile(join(home.locks, `${what}-${repositoryKey(repository)}`), signal);
+}
+
+/** The checkout that has `branch`, if one has. */
+export async function worktreeOn(repository: string, branch: string, home: Home): Promise<string | undefined> {
+  using _lock = await lockRepository(repository, { home, what: "worktrees" });
+  return (await listWorktrees(repository)).find((it) => it.branch === branch)?.path;
 }
 
 /** A short name for the repository that is safe in a path. */
@@ -69,9 +75,7 @@ function removeRecords(shared: string, worktree: string): void {
 /** Removes the worktree and git's records of it, whatever it holds. Its branch stays. */
 export async function removeWorktree({ repository, worktree }: Site, home: Home): Promise<void> {
   markUnfinished(worktree);
-  await Deno.remove(worktree, { recursive: true }).catch((error) => {
-    if (!(error instanceof Deno.errors.NotFound)) throw error;
-  });
+  removeAll(worktree);
   using _lock = await lockRepository(repository, { home, what: "worktrees" });
   removeRecords(await sharedGitDir(repository), worktree);
   removeAll(unfinishedMark(worktree));

@@ -15,6 +15,9 @@ Deno.test("a merge lands beside the user's uncommitted work, and is refused by f
   await w.git("add", "staged");
   const before = await w.git("status", "--porcelain");
 
+  write(w.repo, ".git/index.lock", "");
+  assert.match(await w.refusal("merge_task", { task_id: apart.task_id }), /index\.lock/);
+  await Deno.remove(join(w.repo, ".git/index.lock"));
   const { commit } = await w.call("merge_task", { task_id: apart.task_id });
   assert.equal(await w.git("rev-parse", "main"), commit);
   assert.equal(await w.git("log", "--format=%s %an"), "Add other Test\nStart Test");

@@ -101,6 +101,9 @@ Deno.test("eight runs started at once by two servers get eight worktrees and no 
 
 Deno.test("prune removes what is merged, lists what exists nowhere else, and follows no link", async () => {
   await using w = await reviewWorld();
+  // As when the worktrees are kept on a larger disk.
+  Deno.mkdirSync(join(w.root, "disk"));
+  Deno.symlinkSync(join(w.root, "disk"), join(w.home, "worktrees"));
   const outside = join(w.root, "outside");
   write(outside, "precious", "kept\n");
   const [merged, deleted, reset] = await Promise.all([

@@ -3,14 +3,14 @@ import { branchTip } from "../../git/repository.ts";
 import { isWhole } from "../../git/worktree.ts";
 import { FridayError } from "../../model/errors.ts";
 import { isActive, type Run } from "../../model/run.ts";
-import { chooseRun, runsOfTask, workspaceOf } from "../../store/runs.ts";
+import { chooseRun, runsOfTask, type StoredRun, workspaceOf } from "../../store/runs.ts";
 import type { Store } from "../../store/store.ts";
 import { getTask } from "../../store/tasks.ts";
 import { runsOnBranch } from "./range.ts";
 import type { Attempt } from "./trial.ts";
 
 /** The run whose branch the caller means. Where a guess could pick the wrong work, it asks for `run_id`. */
-export function chooseWork(store: Store, ids: { task_id: number; run_id?: number }): Run {
+export function chooseWork(store: Store, ids: { task_id: number; run_id?: number }): StoredRun {
   getTask(store, ids.task_id);
   const chosen = chooseRun(store, ids);
   if (ids.run_id !== undefined || chosen.race_id === null) return chosen;
@@ -22,7 +22,7 @@ export function chooseWork(store: Store, ids: { task_id: number; run_id?: number
 }
 
 /** Like `chooseWork`, and refuses a run that is not ready to land. */
-export function chooseFinishedWork(store: Store, ids: { task_id: number; run_id?: number }): Run {
+export function chooseFinishedWork(store: Store, ids: { task_id: number; run_id?: number }): StoredRun {
   const run = chooseWork(store, ids);
   const refusal = (cause: string): FridayError =>
     new FridayError("conflict", `Cannot merge task ${run.task_id}: ${cause}`);

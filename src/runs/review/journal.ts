@@ -49,22 +49,26 @@ export async function land(app: App, landing: Landing): Promise<void> {
   try {
     await advanceBranch(landing, (pid) => Deno.writeTextFileSync(`${path}.git`, identify(pid) ?? ""));
   } catch (error) {
-    // A git that refused has released its locks; one that was killed or ran out of disk may have left files.
-    if (!await settle(app, landing.repository)) throw error;
-    return;
+    // A git that gave up has released its locks, so any that is there is the user's. It may have left files.
+    if (await settle(app, landing.repository, { killed: false }).catch(() => false)) return;
+    throw error;
   }
   recordMerge(app, landing);
   for (const file of [path, `${path}.git`]) removeAll(file);
 }
 
 /** Completes or undoes a landing that was cut short. True if it had landed. */
-async function settle(app: App, repository: string, signal?: AbortSignal): Promise<boolean> {
+async function settle(
+  app: App,
+  repository: string,
+  { killed, signal }: { killed: boolean; signal?: AbortSignal },
+): Promise<boolean> {
   const path = journalPath(app, repository);
   const landing: Landing & { started: number } | null = JSON.parse(readRecord(path) ?? "null");
   if (landing === null) return false;
   while (livePid(readRecord(`${path}.git`) ?? null) !== null) await sleep(20, undefined, { signal });
   const checkout = landing.checkout !== null && exists(landing.checkout) ? landing.checkout : null;
-  await releaseLocks({ ...landing, checkout }, landing.started);
+  if (killed) await releaseLocks({ ...landing, checkout }, landing.started);
   const tip = await branchTip(repository, landing.branch);
   const landed = tip !== null && await contains(repository, tip, landing.to);
   if (landed) recordMerge(app, landing);
@@ -77,6 +81,6 @@ async function settle(app: App, repository: string, signal?: AbortSignal): Promi
 export async function lockMerges(app: App, repository: string, signal?: AbortSignal): Promise<Disposable> {
   using stack = new DisposableStack();
   stack.use(await lockRepository(repository, { home: app.home, what: "merge", signal }));
-  await settle(app, repository, signal);
+  await settle(app, repository, { killed: true, signal });
   return stack.move();
 }

@@ -1,12 +1,12 @@
 import { join } from "node:path";
-import { findCheckout, removeAll, requireBranch } from "../../git/checkout.ts";
+import { findCheckout, recordedPath, removeAll, requireBranch } from "../../git/checkout.ts";
 import { mergeTree } from "../../git/merge_tree.ts";
 import { nameFiles } from "../../git/names.ts";
 import { sweepPatches } from "../../git/patch.ts";
-import { branchTip, contains, listWorktrees } from "../../git/repository.ts";
+import { branchTip, contains } from "../../git/repository.ts";
 import { git } from "../../git/run.ts";
 import { unkeptFiles } from "../../git/unkept.ts";
-import { isWhole, lockRepository, removeWorktree } from "../../git/worktree.ts";
+import { isWhole, lockRepository, removeWorktree, worktreeOn } from "../../git/worktree.ts";
 import { messageOf } from "../../model/errors.ts";
 import type { Project } from "../../model/project.ts";
 import { isActive, type Run, type Workspace } from "../../model/run.ts";
@@ -59,8 +59,8 @@ async function judge(app: App, run: Run, tip: string | null): Promise<Verdict> {
   const keep = (reason: string): Verdict => ({ remove: false, reason });
   const active = runsOnBranch(app.store, run).find(isActive);
   if (active) return keep(`run ${active.id} is ${active.status}`);
-  const holder = (await listWorktrees(workspace.repository)).find(({ branch }) => branch === run.branch);
-  if (holder && holder.path !== run.worktree) return keep(`its branch is checked out in ${holder.path}`);
+  const holder = await worktreeOn(workspace.repository, run.branch, app.home);
+  if (holder && holder !== recordedPath(run.worktree)) return keep(`its branch is checked out in ${holder}`);
   const checkout = isWhole(run.worktree) ? await findCheckout(workspace) : null;
   if (checkout !== null) {
     await requireBranch(checkout, run.branch);

@@ -6,7 +6,7 @@ import { getRun, latestRun, updateRun, workspaceOf } from "../../store/runs.ts";
 import { RUN_MARKER } from "../../system/environment.ts";
 import type { App } from "../app.ts";
 import { recoverRuns } from "../recover.ts";
-import { chooseFinishedWork } from "./candidate.ts";
+import { chooseFinishedWork, targetOf } from "./candidate.ts";
 import { type MergeOptions, mergeRun } from "./merge.ts";
 import { publishRun } from "./publish.ts";
 
@@ -20,30 +20,34 @@ export interface MergeRequest extends Omit<MergeOptions, "method"> {
 /** `branch` is the one that got the commit, or the one that was pushed. */
 export type Merged = { run_id: number; branch: string } & ({ commit: string } | { url: string });
 
-async function retarget(app: App, run: Run, into: string | undefined): Promise<Run> {
-  if (into === undefined || into === run.base_branch) return run;
-  if (run.merged_commit !== null) {
-    const remedy = `Merge that branch into ${into} with git.`;
-    throw new FridayError("conflict", `Run ${run.id} is already merged into ${run.base_branch}. ${remedy}`);
-  }
-  await resolveBase(workspaceOf(app.store, run).repository, into);
-  updateRun(app.store, run.id, { base_branch: into });
-  return getRun(app.store, run.id);
+async function landRun(app: App, run: Run, { method = "squash", ...options }: MergeRequest): Promise<Merged> {
+  if (method === "pull-request") return { ...await publishRun(app, run, options), branch: run.branch, run_id: run.id };
+  return { ...await mergeRun(app, run, { ...options, method }), branch: targetOf(run), run_id: run.id };
 }
 
 /** Lands the work that a caller names, by the method that it asks for. */
-export async function mergeTask(app: App, { method = "squash", into, ...request }: MergeRequest): Promise<Merged> {
+export async function mergeTask(app: App, request: MergeRequest): Promise<Merged> {
+  const { store } = app;
   if (app.env[RUN_MARKER] !== undefined) throw new FridayError("denied", "An agent cannot merge. A person will.");
   await recoverRuns(app);
-  const run = await retarget(app, chooseFinishedWork(app.store, request), into);
-  if (method !== "pull-request") {
-    return { ...await mergeRun(app, run, { ...request, method }), branch: run.base_branch ?? "", run_id: run.id };
-  }
-  if (run.merged_commit !== null) {
-    const remedy = "Push that branch instead.";
+  const run = chooseFinishedWork(store, request);
+  const { into = targetOf(run), method } = request;
+  if (run.merged_commit !== null && (into !== run.base_branch || method === "pull-request")) {
+    const remedy = "Take it on from that branch with git.";
     throw new FridayError("conflict", `Run ${run.id} is already merged into ${run.base_branch}. ${remedy}`);
   }
-  return { ...await publishRun(app, run, request), branch: run.branch, run_id: run.id };
+  if (into === run.base_branch) return await landRun(app, run, request);
+
+  await resolveBase(workspaceOf(store, run).repository, into);
+  updateRun(store, run.id, { base_branch: into, conflict: null });
+  try {
+    return await landRun(app, getRun(store, run.id), request);
+  } catch (error) {
+    // After a conflict the new target stays, since the follow-up has to merge it in.
+    const { base_branch, conflict } = run;
+    if (getRun(store, run.id).conflict === null) updateRun(store, run.id, { base_branch, conflict });
+    throw error;
+  }
 }
 
 /** The merges that have outlasted a call, by their request, until a caller has had the outcome. */

@@ -9,7 +9,8 @@ import { FridayError } from "../../model/errors.ts";
 import type { CheckResult, Run } from "../../model/run.ts";
 import { fence } from "../../model/text.ts";
 import { runCheck, runSetup, type ScriptOptions } from "../../runner/check.ts";
-import { openConfinement } from "../../runner/confinement.ts";
+import { clearRemains, openConfinement } from "../../runner/confinement.ts";
+import { exists } from "../../system/files.ts";
 import type { Home } from "../../system/home.ts";
 import type { App } from "../app.ts";
 
@@ -31,14 +32,16 @@ export interface Trial extends ScriptOptions, AsyncDisposable {
 }
 
 /** Merges take turns, so a repository needs only one. */
-function trialPaths(home: Home, repository: string): { worktree: string; hookFolder: string } {
+function trialPaths(home: Home, repository: string): { worktree: string; hookFolder: string; marker: string } {
   const worktree = join(home.worktrees, `trial-${repositoryKey(repository)}.merge`);
-  return { worktree, hookFolder: `${worktree}.git` };
+  return { worktree, hookFolder: `${worktree}.git`, marker: repositoryKey(worktree) };
 }
 
-/** Removes the repository's scratch worktree. The caller holds the merge lock. */
+/** Removes the repository's scratch worktree, and whatever a crash left running there. The caller holds the merge lock. */
 export async function removeTrial(home: Home, repository: string): Promise<void> {
-  const { worktree, hookFolder } = trialPaths(home, repository);
+  const { worktree, hookFolder, marker } = trialPaths(home, repository);
+  if (!exists(worktree)) return;
+  clearRemains(home, marker);
   removeAll(hookFolder);
   await removeWorktree({ repository, worktree }, home);
 }
@@ -47,14 +50,15 @@ export async function removeTrial(home: Home, repository: string): Promise<void>
 export async function openTrial(attempt: Attempt, commit: string): Promise<Trial> {
   const { app: { home, masker }, run, repository, settings, signal, progress } = attempt;
   const { copy, setup, maxAutonomy } = settings.config;
-  const { worktree, hookFolder } = trialPaths(home, repository);
+  const { worktree, hookFolder, marker } = trialPaths(home, repository);
+  await removeTrial(home, repository);
   await using stack = new AsyncDisposableStack();
   stack.defer(() => removeTrial(home, repository));
   const { checkout } = await createWorktree({ repository, worktree, base_commit: commit }, { home, copy, signal });
   // A person's yes to one unconfined run does not reach to its merge.
   const autonomy = run.autonomy === "skip-permissions-unsafe" ? maxAutonomy : "workspace-write";
   const confinement = stack.use(
-    openConfinement({ settings, autonomy, worktree, gitDir: await sharedGitDir(repository) }),
+    openConfinement({ settings, autonomy, worktree, marker, gitDir: await sharedGitDir(repository) }),
   );
   const options: ScriptOptions = {
     confinement,
