@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { selfCommand } from "../../src/system/self.ts";
 import { deno, remove, ROOT, scratchFolder } from "../shell.ts";
 import { generateModules } from "./generated.ts";
+import { finishChunks } from "./chunks.ts";
 
 /** The arguments that the program gives Deno, before the entry file, when it starts itself. */
 export const DENO_ARGS: string[] = selfCommand([]).args.slice(0, -1);
@@ -22,8 +23,9 @@ export async function bundleApp(app = APP): Promise<void> {
   const imports = await generateModules(scratch.path);
   const draft = `${app}.${Deno.pid}.tmp`;
   try {
-    const flags = ["--quiet", "--minify", "--code-splitting", "--import-map", imports];
+    const flags = ["--quiet", "--code-splitting", "--import-map", imports];
     await deno(["bundle", ...flags, "--outdir", draft, "main.ts"]);
+    await finishChunks(draft);
     Deno.writeTextFileSync(join(draft, "friday-dev"), ENTRY, { mode: 0o755 });
     // A package.json in a folder above could otherwise declare these files CommonJS.
     Deno.writeTextFileSync(join(draft, "package.json"), '{ "type": "module" }\n');

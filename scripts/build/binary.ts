@@ -12,9 +12,18 @@ export async function hasRealRuntime(): Promise<boolean> {
   return Boolean(Deno.env.get("DENORT_BIN")) && !await runtimeIsDeno();
 }
 
-/** Compiles the bundle in dist/app, with the flags that it runs with, for this system or for `target`. */
-export async function compileApp(output: string, target?: string): Promise<void> {
+interface CompileOptions {
+  /** Default: this system. */
+  target?: string;
+  /** Default: DENORT_BIN, or else the runtime that Deno downloads. */
+  runtime?: string;
+}
+
+/** Compiles the bundle in dist/app, with the flags that it runs with. */
+export async function compileApp(output: string, { target, runtime }: CompileOptions = {}): Promise<void> {
   // A compiled program keeps V8's code cache under a fixed name in the shared temp folder, where others can write.
   const flags = [...DENO_ARGS.slice(1), "--no-check", "--no-code-cache", ...target ? ["--target", target] : []];
-  await deno(["compile", ...flags, "--output", output, join(APP, "main.js")]);
+  await deno(["compile", ...flags, "--include", APP, "--output", output, join(APP, "main.js")], {
+    env: runtime ? { DENORT_BIN: runtime } : {},
+  });
 }

@@ -20,7 +20,7 @@ interface WorldOptions {
   /** The files of the repository's first commit. */
   files?: Record<string, string | Uint8Array>;
   env?: Env;
-  /** Another executable than PROGRAM. */
+  /** Another executable than PROGRAM. A relative path starts at the user's home folder. */
   program?: string;
 }
 
@@ -39,11 +39,12 @@ function writeFile(path: string, content: string | Uint8Array): void {
 
 /** A scratch user, with a home folder and a git repository. Disposal ends what was started there and removes it. */
 export async function createWorld(options: WorldOptions = {}) {
-  const { program = PROGRAM, files = { "README.md": "# app\n" } } = options;
+  const { files = { "README.md": "# app\n" } } = options;
   const root = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "friday-" }));
   const userHome = join(root, "user");
   const home = join(userHome, ".friday-dev");
   const repo = join(root, "app");
+  const program = resolve(userHome, options.program ?? PROGRAM);
   const system = ["/usr/bin", "/bin", "/usr/sbin", "/sbin"];
   const env: Env = {
     PATH: [...new Set([dirname(Deno.execPath()), dirname(which("git")!), ...system])].join(":"),
