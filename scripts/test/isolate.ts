@@ -28,12 +28,15 @@ export async function isolate(line: CommandLine): Promise<CommandLine> {
 /** Runs a command in isolation, on this process's own output, and gives its exit status. */
 export async function runIsolated(
   line: CommandLine,
-  options: Pick<Deno.CommandOptions, "cwd" | "env">,
+  options: Pick<Deno.CommandOptions, "cwd" | "env"> = {},
 ): Promise<number> {
   const { command, args } = await isolate(line);
   const child = new Deno.Command(command, { ...options, args, stdin: "null" }).spawn();
   // Process 1 of a namespace ignores these signals, and unshare only waits.
-  const stop = (): void => child.kill("SIGKILL");
+  const stop = (): void => {
+    child.kill("SIGKILL");
+    Deno.exit(130);
+  };
   const signals = ["SIGINT", "SIGTERM"] as const;
   for (const signal of signals) Deno.addSignalListener(signal, stop);
   const { code } = await child.status;
