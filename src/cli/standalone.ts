@@ -69,7 +69,10 @@ export const STANDALONE: Command[] = [
   },
   {
     description: "Take runs from a hub and carry them out here. Needs `cluster.url` in the home config.",
-    input: z.object({ name: z.string().optional().describe("The name that `--worker` chooses it by") }),
+    input: z.object({
+      name: z.string().optional().describe("The name that `--worker` chooses it by. Default: this machine's"),
+      slots: z.int().optional().describe("How many runs it takes at once. Default: `maxConcurrentRuns`"),
+    }),
     command: { words: "worker", examples: ["worker --name gpu"] },
   },
   COMPLETION,

@@ -12,7 +12,8 @@ export function configSecrets(config: Config, expansions: Expansion[]): string[]
     ...config.mcp.servers.flatMap(({ env, headers, url }) => [env, headers, { url }]),
     ...Object.values(config.agents).map(({ env }) => env ?? {}),
     ...providers.map(({ baseUrl, apiKey }) => ({ baseUrl, apiKey })),
-    { url: config.cluster.url },
+    // NATS takes a token in the place of a user name.
+    { url: config.cluster.url, TOKEN: /^\w+:\/\/([^:@/]+)@/.exec(config.cluster.url ?? "")?.[1] },
     ...expansions.filter(({ path }) => SECRET_PLACE.test(path.join("."))).map(({ value }) => ({ SECRET: value })),
   ];
   const webhooks = Object.values(config.triggers).flatMap(({ webhook }) => webhook?.secret ?? []);

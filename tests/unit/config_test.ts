@@ -184,10 +184,12 @@ Deno.test("secrets come from the token, the environment and the config, but a mo
   Deno.writeTextFileSync(at.home.token, "file-0123456789\n");
   at.inHome({
     agents: { a: { model: "${MODEL}", env: { API_TOKEN: "profile-0123456789" } } },
+    cluster: { url: "tls://cluster-0123456789@example.com" },
     llm: { providers: { p: { apiKey: "provider-0123456789" } } },
     triggers: { t: { webhook: { secret: "hook-0123456789" }, agent: "a", title: "t" } },
   });
   assert.deepEqual(at.load().secrets.map((secret) => secret.split("-")[0]).sort(), [
+    "cluster",
     "env",
     "file",
     "hook",

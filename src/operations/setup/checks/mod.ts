@@ -3,6 +3,7 @@ import { findRepository, resolveBase } from "../../../git/repository.ts";
 import { describeAgents } from "../../../runs/readiness.ts";
 import { sandboxProblem } from "../../../sandbox/confine.ts";
 import { exists } from "../../../system/files.ts";
+import { checkCluster } from "../../cluster/check.ts";
 import type { Context } from "../../operation.ts";
 import { type Check, check } from "./check.ts";
 import { checkClients, checkServers, checkServing } from "./connections.ts";
@@ -27,7 +28,13 @@ export async function runChecks({ app, cwd }: Context): Promise<Check[]> {
     const detail = "The sandbox, agents and MCP servers were not checked. Mend the config and run this again.";
     return [...basics, ...checkClients(app.env), { name: "the rest", status: "warn", detail }];
   }
-  const rest = [checkSandbox(settings), checkAgents(settings), checkServing(settings), ...checkServers(settings)];
+  const rest = [
+    checkSandbox(settings),
+    checkAgents(settings),
+    checkServing(settings),
+    ...checkServers(settings),
+    checkCluster(app),
+  ];
   return [...basics, ...(await Promise.all(rest)).flat(), ...checkClients(app.env)];
 }
 
