@@ -1,4 +1,4 @@
-import { type Address, findServer, portOf } from "../http/address.ts";
+import { type Address, findServer, portOf } from "../system/server_address.ts";
 import { ensureServer, stopServer } from "../http/background.ts";
 import { FridayError } from "../model/errors.ts";
 import { VERSION } from "../model/version.ts";

@@ -8,7 +8,7 @@ import { defined, type Environment } from "../system/environment.ts";
 import type { Home } from "../system/home.ts";
 import { signalProcess } from "../system/process.ts";
 import { selfCommand } from "../system/self.ts";
-import { type Address, findServer } from "./address.ts";
+import { type Address, findServer } from "../system/server_address.ts";
 
 const PATIENCE_MS = 30_000;
 

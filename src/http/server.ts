@@ -5,7 +5,7 @@ import type { App } from "../runs/app.ts";
 import { recoverRuns } from "../runs/recover.ts";
 import { startSchedules } from "../runs/triggers/schedules.ts";
 import { lockFile } from "../system/lock.ts";
-import { type Address, findServer, lastPort, portOf, publishAddress } from "./address.ts";
+import { type Address, findServer, lastPort, portOf, publishAddress } from "../system/server_address.ts";
 import { LOOPBACK_NAMES } from "./guards.ts";
 import { createRoutes } from "./routes.ts";
 import { ensureToken } from "./token.ts";

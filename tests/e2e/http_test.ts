@@ -2,9 +2,12 @@ import assert from "node:assert/strict";
 import { request as httpRequest } from "node:http";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { bearer, clientWithRoots, connectTo, initialize, request, updatesOf } from "../support/mcp.ts";
-import { sh } from "../support/shell_agents.ts";
+import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import { bearer, clientWithRoots, connectTo, initialize, newClient, request, updatesOf } from "../support/mcp.ts";
+import { sh, start } from "../support/shell_agents.ts";
 import { type Answer, createWorld, until } from "../support/world.ts";
+
+const STREAMABLE = { "Accept": "application/json, text/event-stream", "Content-Type": "application/json" };
 
 /** `fetch` would not send a Host of our choosing. */
 function statusOf(method: string, url: string, headers: Record<string, string>): Promise<number | undefined> {
@@ -186,8 +189,7 @@ Deno.test("an idle session that was let go comes back, and one that was ended do
   const send = async (method: string, session: string | null, message?: object) => {
     const headers = {
       ...bearer(token),
-      "Accept": "application/json, text/event-stream",
-      "Content-Type": "application/json",
+      ...STREAMABLE,
       ...session && { "Mcp-Session-Id": session },
     };
     const response = await fetch(`${url}/mcp`, { method, headers, body: message && JSON.stringify(message) });
@@ -199,6 +201,30 @@ Deno.test("an idle session that was let go comes back, and one that was ended do
   assert.match((await send("POST", session, request(1, "tools/list"))).text, /create_task/);
   assert.equal((await send("DELETE", session)).status, 200);
   for (const id of [session, "../../token"]) assert.equal((await send("POST", id, request(2, "ping"))).status, 404);
+});
+
+Deno.test("over HTTP a person can be asked, a wait reports progress, and cancelling it ends its stream", async () => {
+  await using world = await createWorld({ config: { agents: { slow: sh("sleep 600") } } });
+  const { url, token } = await world.serve();
+  for (const path of ["/mcp", "/sse"]) {
+    const client = newClient({ elicitation: { form: {} } });
+    client.setRequestHandler(ElicitRequestSchema, () => ({ action: "accept", content: { allow: true } }));
+    await using connection = await connectTo(url + path, token, client);
+    const run = await start(connection, "slow", {}, { autonomy: "skip-permissions-unsafe" });
+    const cancel = new AbortController();
+    const options = { signal: cancel.signal, onprogress: () => cancel.abort("heard progress") };
+    const wait = { name: "get_run", arguments: { run_id: run.id, wait_seconds: 50 } };
+    await assert.rejects(client.callTool(wait, undefined, options), /heard progress/);
+  }
+
+  const headers: Record<string, string> = { ...bearer(token), ...STREAMABLE };
+  const send = (message: object) => fetch(`${url}/mcp`, { method: "POST", headers, body: JSON.stringify(message) });
+  const opened = await send(initialize());
+  await opened.text();
+  headers["Mcp-Session-Id"] = opened.headers.get("Mcp-Session-Id")!;
+  const waiting = await send(request(1, "tools/call", { name: "get_run", arguments: { run_id: 1, wait_seconds: 50 } }));
+  await (await send({ jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: 1 } })).text();
+  assert.doesNotMatch(await waiting.text(), /result/);
 });
 
 Deno.test("dropped connections leave no file or socket open", async () => {

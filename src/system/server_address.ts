@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import * as z from "zod";
 import { VERSION } from "../model/version.ts";
-import { replaceFile, unlessMissing } from "../system/files.ts";
-import type { Home } from "../system/home.ts";
-import { identify, livePid } from "../system/identity.ts";
+import { replaceFile, unlessMissing } from "./files.ts";
+import type { Home } from "./home.ts";
+import { identify, livePid } from "./identity.ts";
 
 const ServerFile = z.object({ url: z.url(), identity: z.string(), version: z.string() });
 
