@@ -22,7 +22,11 @@ function release(bump: string, note: string): { title: string; description: stri
 
 await main(async () => {
   using scratch = scratchFolder();
-  const [app, home, repo] = [join(scratch.path, "app"), join(scratch.path, "home"), makeFolder(join(scratch.path, "shop"))];
+  const [app, home, repo] = [
+    join(scratch.path, "app"),
+    join(scratch.path, "home"),
+    makeFolder(join(scratch.path, "shop")),
+  ];
   const env = { PATH: Deno.env.get("PATH") ?? "", HOME: scratch.path, FRIDAY_DEV_HOME: home };
   const git = (...args: string[]): Promise<string> => run("git", args, { cwd: repo, env, clearEnv: true });
   await bundleApp(app);

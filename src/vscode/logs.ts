@@ -1,0 +1,41 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import * as vscode from "vscode";
+import type { LogEvent } from "../model/event.ts";
+import { printable } from "../model/text.ts";
+import type { Server } from "./server.ts";
+
+const POLL_MS = 300;
+const PAGE = 5000;
+
+function line({ time, type, name, text }: LogEvent): string {
+  return printable(`${new Date(time).toLocaleTimeString()} [${name ? `${type} ${name}` : type}] ${text}\n`);
+}
+
+/** The Friday Dev output channel. It follows one run's log at a time. */
+export class Logs implements vscode.Disposable {
+  readonly #channel = vscode.window.createOutputChannel("Friday Dev");
+  #following = new AbortController();
+
+  constructor(readonly server: Server) {}
+
+  /** Shows the log of a run, by default the task's latest, until it ends or another is shown. */
+  async follow(task_id: number, run_id?: number): Promise<void> {
+    this.#following.abort();
+    const { signal } = this.#following = new AbortController();
+    let page = await this.server.call("get_logs", { task_id, run_id, limit: PAGE });
+    if (signal.aborted) return;
+    this.#channel.replace(`Task ${task_id}, run ${page.run_id}\n`);
+    this.#channel.show(true);
+    while (!signal.aborted) {
+      this.#channel.append(page.events.map(line).join(""));
+      if (page.next_cursor === null) return;
+      if (page.events.length < PAGE) await sleep(POLL_MS);
+      page = await this.server.call("get_logs", { cursor: page.next_cursor, limit: PAGE });
+    }
+  }
+
+  dispose(): void {
+    this.#following.abort();
+    this.#channel.dispose();
+  }
+}

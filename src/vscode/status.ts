@@ -1,0 +1,39 @@
+import * as vscode from "vscode";
+import type { RunSummary } from "../runs/views.ts";
+import type { Board } from "./board.ts";
+import { plain } from "./plain.ts";
+
+function summary({ folders, activeRuns, connected }: Board): string {
+  if (!connected) return "$(debug-disconnect) Friday Dev";
+  const columns = folders.flatMap((folder) => folder.columns).filter((column) => column.status === "in_review");
+  const running = activeRuns.filter((run) => run.status === "running").length;
+  const counts = {
+    "running": running,
+    "queued": activeRuns.length - running,
+    "to review": columns.reduce((sum, column) => sum + column.total, 0),
+  };
+  const parts = Object.entries(counts).filter(([, count]) => count > 0).map(([state, count]) => `${count} ${state}`);
+  return `$(${running > 0 ? "loading~spin" : "checklist"}) ${parts.join(", ") || "Friday Dev"}`;
+}
+
+async function announce(run: RunSummary): Promise<void> {
+  // Whoever stopped a run knows, and a plan's step that landed needs nobody.
+  if (run.status === "stopped" || (run.plan_id !== null && run.merged_commit !== null)) return;
+  const actions = new Map([["Show Logs", "friday-dev.showLogs"]]);
+  if (run.changed_files > 0) actions.set("Show Changes", "friday-dev.showChanges");
+  const succeeded = run.status === "succeeded";
+  const show = succeeded ? vscode.window.showInformationMessage : vscode.window.showWarningMessage;
+  const detail = succeeded ? `Files changed: ${run.changed_files}.` : run.error ?? "";
+  const choice = await show(plain(`Task ${run.task_id}: ${run.agent} ${run.status}. ${detail}`), ...actions.keys());
+  const command = actions.get(choice ?? "");
+  if (command) await vscode.commands.executeCommand(command, { taskId: run.task_id, runId: run.id });
+}
+
+/** The counts in the status bar, and a notice when a run ends. */
+export function showStatus(board: Board): vscode.Disposable {
+  const item = vscode.window.createStatusBarItem("friday-dev.status", vscode.StatusBarAlignment.Left);
+  Object.assign(item, { name: "Friday Dev", tooltip: "Friday Dev: View Tasks", command: "friday-dev.viewTasks" });
+  item.text = summary(board);
+  item.show();
+  return vscode.Disposable.from(item, board.onChanged(() => item.text = summary(board)), board.onRunEnded(announce));
+}
