@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import { CLUSTER_OPERATIONS } from "./cluster/mod.ts";
 import { CODE_OPERATIONS } from "./code/mod.ts";
 import type { Operation } from "./operation.ts";
 import { PLAN_OPERATIONS } from "./plans/mod.ts";
@@ -15,6 +16,7 @@ const OPERATIONS = [
   ...PLAN_OPERATIONS,
   ...PROJECT_OPERATIONS,
   ...CODE_OPERATIONS,
+  ...CLUSTER_OPERATIONS,
   ...SETUP_OPERATIONS,
 ] as const;
 

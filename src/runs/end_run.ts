@@ -1,4 +1,5 @@
 import { isActive, type Outcome, type Run } from "../model/run.ts";
+import { announce, emit, type Sink } from "../runner/events.ts";
 import { activeRuns, getRun, runsOfTask, updateRun } from "../store/runs.ts";
 import { now, type Store } from "../store/store.ts";
 import { moveTask } from "../store/tasks.ts";
@@ -8,6 +9,12 @@ import { settleStep } from "./plans/advance.ts";
 /** How a run ended. An `Outcome` will do. What is left out stays as it was. */
 export interface Ending extends Partial<Omit<Outcome, "status">> {
   status: Exclude<Run["status"], "queued" | "running">;
+}
+
+/** Writes the last lines of a run's log. */
+export function announceEnding(sink: Sink, { status, reason, error }: Ending): void {
+  if (error) emit(sink, { type: "error", text: error });
+  announce(sink, `Run ${status}${reason ? ` (${reason})` : ""}`);
 }
 
 /** A task waits for review while some branch's latest run has succeeded and is not merged. Else it is to do again. */

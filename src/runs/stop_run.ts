@@ -12,6 +12,7 @@ const PATIENCE_SECONDS = 20;
 /** Stops runs with all their processes, keeping their work, and waits for them to end. */
 export async function stopRuns(app: App, ids: number[]): Promise<void> {
   const { store } = app;
+  const askedBefore = ids.filter((id) => getRun(store, id).stop_requested);
   store.transaction(() => {
     for (const run of ids.map((id) => getRun(store, id)).filter(isActive)) {
       updateRun(store, run.id, { stop_requested: 1 });
@@ -26,4 +27,6 @@ export async function stopRuns(app: App, ids: number[]): Promise<void> {
     }
     await waitUntil(app, ended, { seconds });
   }
+  // A worker's run ends through the hub. If the hub or NATS is gone for good, asking twice ends it here.
+  for (const id of askedBefore) if (getRun(store, id).supervisor === null) endRun(app, id, { status: "stopped" });
 }

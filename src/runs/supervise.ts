@@ -9,7 +9,7 @@ import { getRun, type StoredRun, updateRun } from "../store/runs.ts";
 import { identify } from "../system/identity.ts";
 import { type App, openApp } from "./app.ts";
 import { openBoard } from "./board.ts";
-import { type Ending, endRun, needsLanding } from "./end_run.ts";
+import { announceEnding, type Ending, endRun, needsLanding } from "./end_run.ts";
 import { describeJob } from "./job.ts";
 import { recordSession, recordUsage } from "./progress.ts";
 import { INTERRUPTED, recoverRuns } from "./recover.ts";
@@ -67,8 +67,7 @@ async function conduct(app: App, run: StoredRun, stop: AbortController): Promise
   // A signal that nobody asked for, as at shutdown.
   const cutShort = outcome.status === "stopped" && !getRun(app.store, run.id).stop_requested;
   const ending = cutShort ? { ...outcome, ...INTERRUPTED } : outcome;
-  if (ending.error) emit(sink, { type: "error", text: ending.error });
-  announce(sink, `Run ${ending.status}${ending.reason ? ` (${ending.reason})` : ""}`);
+  announceEnding(sink, ending);
   return [ending, landingError];
 }
 

@@ -21,7 +21,7 @@ Deno.test("the packaged extension runs its commands in code-server, and each set
 
   const data = join(world.root, "editor");
   const configure = (settings: object) => {
-    const quiet = { "workbench.startupEditor": "none", "workbench.secondarySideBar.defaultVisibility": "hidden" };
+    const quiet = { "workbench.startupEditor": "none", "remote.autoForwardPorts": false, "workbench.secondarySideBar.defaultVisibility": "hidden" };
     const own = Object.entries(settings).map(([name, value]) => [`friday-dev.${name}`, value]);
     const text = JSON.stringify({ ...quiet, ...Object.fromEntries(own) });
     for (const scope of ["User", "Machine"]) {
@@ -78,7 +78,7 @@ Deno.test("the packaged extension runs its commands in code-server, and each set
     await reply(/title/, TITLE);
     await reply(/What to do/, "Say hello");
     await notice("Created task 1");
-    assert.equal(await page.locator(".notification-list-item-message a").count(), 0);
+    assert.equal(await page.locator(".notification-list-item-message", { hasText: "Created" }).locator("a").count(), 0);
     await see(".monaco-list-row[role=treeitem]", /Greet <b>all<\/b> \$.?\(bug\)/);
     assert.equal((await world.json(["task", "show", "1"])).title, TITLE);
 
