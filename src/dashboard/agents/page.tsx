@@ -13,7 +13,7 @@ export function AgentsPage({ project }: { project: string }): VNode {
           <section>
             <h2>On this machine</h2>
             {data.notices.map((text) => <Notice key={text} text={text} />)}
-            {data.problems.map(({ file, problem }) => <Notice key={file} text={`${file}: ${problem}`} />)}
+            {data.problems.map(({ file, problem }) => <Notice key={file} text={problem} />)}
             <ul class="rows">
               {data.agents.toSorted((a, b) => Number(b.ready) - Number(a.ready)).map((agent) => (
                 <li key={agent.name} class="run-row">

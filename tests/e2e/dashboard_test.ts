@@ -1,0 +1,325 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import type { Page } from "playwright-core";
+import { assertAccessible, launchBrowser, openDashboard } from "../support/browser.ts";
+import { HOLD, release, sh } from "../support/shell_agents.ts";
+import { calls, PROVIDERS, scriptedProvider } from "../support/tool_fixtures.ts";
+import { until } from "../support/world.ts";
+
+const HTML = `<img src=x onerror="document.title='owned'"><b>bold</b>`;
+
+let browser;
+Deno.test.beforeAll(async () => void (browser = await launchBrowser()));
+Deno.test.afterAll(() => browser.close());
+
+const button = (page: Pick<Page, "getByRole">, name: string | RegExp) => page.getByRole("button", { name, exact: true });
+const region = (page: Page, name: string | RegExp) => page.getByRole("region", { name, exact: true });
+const card = (page: Page, column: string, title: string) => region(page, column).getByRole("link", { name: title });
+const sees = (page: Pick<Page, "getByText">, text: string | RegExp) => page.getByText(text).first().waitFor();
+const focused = (page: Page, text: string) => page.locator(":focus", { hasText: text }).and(page.locator("a, button")).waitFor();
+const assertOnlyText = async (page: Page) => assert.equal(await page.locator("main :is(img, b, script)").count(), 0);
+
+async function assertFitsNarrowWindow(page: Page) {
+  await page.setViewportSize({ width: 360, height: 700 });
+  const spilling = await page.evaluate(() =>
+    [...document.querySelectorAll("body, main, .sidebar, .sheet, .toolbar, .page-head, dialog")]
+      .filter((element) => element.scrollWidth > element.clientWidth + 1).map((element) => element.outerHTML.slice(0, 80))
+  );
+  assert.deepEqual(spilling, [], page.url());
+  await page.setViewportSize({ width: 1280, height: 800 });
+}
+
+async function assertUsable(page: Page) {
+  await assertAccessible(page);
+  await assertFitsNarrowWindow(page);
+}
+
+Deno.test("the dashboard goes from an empty board to a reviewed and merged task, and shows HTML as text", async () => {
+  const usage = { prompt_tokens: 1000, completion_tokens: 50 };
+  await using model = await scriptedProvider([
+    calls(["write_file", { path: "page.ts", content: `const page = \`${HTML}\`;\nexport default page;\n` }]),
+    calls(["bash", { command: `echo '<b>printed</b>'` }]),
+    { content: `**Written.** ${HTML} ![pixel](http://localhost/pixel.png) [trap](javascript:void(0))` },
+    calls(["write_file", { path: "page.ts", content: "export default 'plain';\n" }]),
+    { content: "Made it plain." },
+  ].map((answer) => ({ ...answer, usage })));
+  const config = { llm: PROVIDERS[3].llm(model.url), check: "echo '<b>checked</b>'" };
+  await using dashboard = await openDashboard(browser, { config });
+  const { page, world, visit } = dashboard;
+  const dialog = page.getByRole("dialog");
+  await assertUsable(page);
+
+  await button(page, "New task").last().click();
+  await page.getByLabel("Title").fill(HTML);
+  await page.getByLabel("Description").fill(`# Goal\n\n<script>document.title = "owned"</script>\n\n- [ ] R&amp;D`);
+  await page.getByLabel("Labels").fill("<b>ui</b>, auth");
+  await assertUsable(page);
+  await button(page, "Create task").click();
+  await card(page, "To do", HTML).waitFor();
+  await assertOnlyText(page);
+  await card(page, "To do", HTML).click();
+  await page.getByRole("heading", { name: "Goal" }).waitFor();
+  await sees(page, `<script>document.title = "owned"</script>`);
+  await sees(page, "R&D");
+
+  await button(page, "Run").click();
+  await sees(dialog, "Cannot write elsewhere");
+  assert.ok(await dialog.getByRole("radio", { name: /^friday Ready/ }).isChecked());
+  assert.equal(await dialog.getByRole("radio", { name: /^claude Not ready/ }).count(), 1);
+  assert.ok(await dialog.getByRole("radio", { name: /unsafe/ }).isDisabled());
+  await assertUsable(page);
+  await button(page, "Start run").click();
+
+  const log = region(page, "Log");
+  const review = log.getByRole("link", { name: "Review 1 changed file" });
+  await review.waitFor();
+  await sees(log, HTML);
+  assert.equal(await log.locator("strong", { hasText: "Written." }).count(), 1);
+  assert.equal(await log.getByRole("link", { name: "trap" }).count(), 0);
+  assert.equal(await log.getByRole("link", { name: "Image: pixel" }).count(), 1);
+  assert.equal(await log.getByText("exit_code").or(log.getByText("exit status")).count(), 0);
+  await button(log, /^bash/).click();
+  await sees(log, /<b>printed<\/b>[^]*exit.status|exit_code/);
+  await assertOnlyText(page);
+  await assertUsable(page);
+
+  await review.click();
+  await sees(region(page, "Changes"), HTML);
+  assert.equal(await page.locator(".hljs-keyword").first().textContent(), "const");
+  await button(page, /^Check passed/).click();
+  await page.locator("pre", { hasText: "<b>checked</b>" }).waitFor();
+  await button(page, "Add a comment on line 1").click();
+  await page.getByRole("textbox", { name: "Comment on line 1" }).fill("No markup, please.");
+  await button(page, "Add a comment on line 2").click({ modifiers: ["Shift"] });
+  await page.reload();
+  assert.equal(await page.getByRole("textbox", { name: "Comment on lines 1–2" }).inputValue(), "No markup, please.");
+  await assertOnlyText(page);
+  await assertUsable(page);
+  await button(page, "Send 1 comment").click();
+  await sees(log, "Made it plain.");
+  assert.match(JSON.stringify(model.requests[3].messages), /page\.ts, lines 1-2.*export default page.*No markup, please/);
+
+  await button(page, "Merge").click();
+  await assertUsable(page);
+  await button(page, "Squash and merge").click();
+  await sees(page, "Merged task #1");
+  assert.equal(await world.git("show", "main:page.ts"), "export default 'plain';");
+  await page.getByRole("link", { name: "Overview" }).click();
+  await page.getByLabel("Leave a note").fill("Shipped.");
+  await button(page, "Add note").click();
+  await page.getByRole("article").getByText("Shipped.").waitFor();
+  await assertOnlyText(page);
+  await assertUsable(page);
+  await visit("board");
+  await card(page, "Done", HTML).waitFor();
+
+  await visit("usage");
+  await region(page, "Tokens by day").getByRole("img", { name: /friday: 5\.3K/ }).waitFor();
+  await assertUsable(page);
+  await visit("agents");
+  await sees(page, "Not ready");
+  await assertUsable(page);
+});
+
+Deno.test("the board follows other processes, and is worked by dragging, filtering and the keyboard", async () => {
+  await using dashboard = await openDashboard(browser);
+  const { page, world, api, visit } = dashboard;
+  const task = (task_id: number) => api("get_task", { task_id });
+  await world.json(["task", "create", "Fix the login", "--priority", "urgent", "--labels", "auth"]);
+  await api("create_task", { title: "Write the guide", depends_on: [1], labels: ["docs", "a,b"] });
+  await card(page, "To do", "Urgent priority Fix the login auth").waitFor();
+  await card(page, "To do", "Blocked by #1").waitFor();
+  await assertUsable(page);
+
+  const titles = async (...expected: string[]) =>
+    await until(async () => String(await page.locator(".card-title").allTextContents()) === String(expected));
+  await page.keyboard.press("/");
+  await page.keyboard.type("gui");
+  await titles("Write the guide");
+  await page.reload();
+  await titles("Write the guide");
+  await page.getByLabel("Filter by label").selectOption("auth");
+  await sees(page, "No task matches");
+  await button(page, "Clear filters").click();
+  await page.getByLabel("Filter by priority").selectOption("urgent");
+  await titles("Fix the login");
+  await button(page, "Clear filters").click();
+  await titles("Write the guide", "Fix the login");
+
+  await card(page, "To do", "Write the guide").focus();
+  await page.keyboard.press("ArrowDown");
+  await page.keyboard.press("Shift+ArrowRight");
+  await card(page, "In progress", "Fix the login").waitFor();
+  await focused(page, "Fix the login");
+  await card(page, "In progress", "Fix the login").dragTo(region(page, "Done"));
+  await card(page, "To do", "Blocked by #1").waitFor({ state: "detached" });
+  assert.equal((await task(1)).status, "done");
+
+  // An edit leaves alone what it does not touch, and a refusal loses nothing.
+  await card(page, "To do", "Write the guide").press("Enter");
+  await sees(page, "No description");
+  await page.keyboard.press("e");
+  await page.getByLabel("Title").fill("Write the manual");
+  await api("update_task", { task_id: 2, description: "From elsewhere" });
+  await page.getByLabel("Depends on").fill("99");
+  await page.keyboard.press("Control+Enter");
+  await sees(page.getByRole("alert"), /99/);
+  await page.getByLabel("Depends on").fill("");
+  await page.keyboard.press("Control+Enter");
+  await page.getByRole("dialog").waitFor({ state: "detached" });
+  const { title, description, depends_on, labels } = await task(2);
+  assert.deepEqual([title, description, depends_on, labels], ["Write the manual", "From elsewhere", [], ["docs", "a,b"]]);
+
+  await button(page, "Delete task").click();
+  await titles("Fix the login");
+  await button(page, "Undo").click();
+  await titles("Write the manual", "Fix the login");
+  await page.keyboard.press("c");
+  await page.keyboard.type("Typed alone\n");
+  await card(page, "To do", "Typed alone").waitFor();
+
+  for (let number = 0; number < 40; number++) await api("create_task", { title: `Chore ${number}` });
+  await card(page, "To do", "Chore 39").waitFor();
+  await card(page, "To do", "Write the manual").waitFor({ state: "detached" });
+  await region(page, "To do").getByRole("listitem").last().scrollIntoViewIfNeeded();
+  await card(page, "To do", "Write the manual").waitFor({ state: "attached" });
+
+  await button(page, /^Theme: system/).click();
+  await button(page, /^Theme: light/).click();
+  await visit("tasks/999");
+  await page.reload();
+  await sees(page, "There is no task 999");
+  assert.equal(await page.evaluate("getComputedStyle(document.body).colorScheme"), "dark");
+});
+
+Deno.test("a link signs in once, every tab stays live, and a lost connection is told and mended", async () => {
+  await using dashboard = await openDashboard(browser);
+  const { page, context, world, server, link } = dashboard;
+  assert.equal(page.url(), `${server.url}/#/app/board`);
+  await using stranger = await browser.newContext();
+  const late = await stranger.newPage();
+  await late.goto(link);
+  await sees(late, "That link has expired");
+  await assertUsable(late);
+
+  // This is more tabs than a browser opens connections to one server.
+  const others: Page[] = [];
+  while (others.length < 6) others.push(await context.newPage());
+  for (const other of others) await other.goto(server.url);
+  const last = others.pop()!;
+  await sees(last, "No tasks yet");
+  for (const other of [page, ...others]) await other.close();
+  await server.api("create_task", { title: "Seen in the last tab" });
+  await card(last, "To do", "Seen in the last tab").waitFor();
+
+  await last.keyboard.press("c");
+  await last.keyboard.type("Half written");
+  server.process.kill();
+  await sees(last, "Connection lost");
+  await server.process.status;
+  await world.json(["task", "create", "Made meanwhile"]);
+  const { url } = await world.json(["dashboard"]);
+  await sees(last, "Signed out");
+  await (await context.newPage()).goto(url);
+  await sees(last, "Made meanwhile");
+  await last.getByText("Signed out").waitFor({ state: "detached" });
+  assert.equal(await last.getByLabel("Title").inputValue(), "Half written");
+});
+
+Deno.test("a long log follows its run until the reader scrolls away, and Stop ends the run with a notification", async () => {
+  const script = `seq -f 'line %g' 20000; ${HOLD}; seq -f 'more %g' 100; sleep 1; ${HOLD}; printf '\\033[31mlast\\033[0m\\n'; sleep 600`;
+  await using dashboard = await openDashboard(browser, { config: { agents: { talker: sh(script) } } });
+  const { page, context, api, visit } = dashboard;
+  await context.grantPermissions(["notifications"]);
+  await page.evaluate(`{
+    window.shown = [];
+    window.Notification = class extends Notification {
+      constructor(...args) { super(...args); shown.push([this.title, this.body]); }
+    };
+  }`);
+  await button(page, "Notify me when a run ends").click();
+  await api("create_task", { title: "Talk" });
+  const run = await api("run_agent", { task_id: 1, agent: "talker" });
+  await card(page, "In progress", "talker").waitFor();
+
+  await visit("tasks/1/log");
+  const log = region(page, "Log");
+  await sees(log, "line 20000");
+  assert.ok((await log.innerText()).split("\n").length < 1000);
+  await release(run);
+  await sees(log, "more 100");
+  await log.press("Home");
+  await sees(log, "Starting talker");
+  await release(run);
+  await until(async () => (await api("get_logs", { run_id: run.id, tail: 1 })).events[0].text.includes("last"));
+  await page.waitForResponse("**/get_logs");
+  assert.equal(await log.evaluate((element) => element.scrollTop), 0);
+  await button(page, "Jump to the end").click();
+  await sees(log, /^last\s*$|more 100\s+last/);
+  await page.getByLabel("Filter the log").fill("LINE 12345");
+  await until(async () => (await log.innerText()).trim() === "line 12345");
+
+  await button(page, "Stop").click();
+  await sees(page, "Stopped");
+  await page.waitForFunction(() => globalThis.shown.length > 0);
+  assert.deepEqual(await page.evaluate("shown"), [["talker: Stopped", "#1 Talk"]]);
+});
+
+Deno.test("a race is started, compared side by side and merged from the page", async () => {
+  const agents = { left: sh("echo from left > side.txt"), right: sh("echo from right > side.txt") };
+  await using dashboard = await openDashboard(browser, { config: { agents, check: "grep left side.txt", checkRetries: 0 } });
+  const { page, world, api, visit } = dashboard;
+  await api("create_task", { title: "Pick a side" });
+  await visit("tasks/1");
+  await button(page, "Run").click();
+  await button(page, "Race").click();
+  await page.getByRole("checkbox", { name: /^left/ }).check();
+  assert.ok(await button(page, "Start race").isDisabled());
+  await page.getByRole("checkbox", { name: /^right/ }).check();
+  await button(page, "Start race").click();
+
+  const [left, right] = [region(page, /by left$/), region(page, /by right$/)];
+  await Promise.all([sees(left, "Passed"), sees(left, "from left"), sees(right, "Check failed"), sees(right, "from right")]);
+  const [first, second] = [await left.boundingBox(), await right.boundingBox()];
+  assert.ok(first!.y === second!.y && first!.x + first!.width < second!.x);
+  await assertUsable(page);
+
+  // A refusal stays in the form, which can be sent again.
+  Deno.writeTextFileSync(join(world.repo, "side.txt"), "mine\n");
+  await button(left, "Merge").click();
+  await button(page, "Squash and merge").click();
+  await sees(page.getByRole("dialog").getByRole("alert"), "side.txt");
+  Deno.removeSync(join(world.repo, "side.txt"));
+  await button(page, "Squash and merge").click();
+  await sees(left, "Merged");
+  assert.equal(await world.git("show", "main:side.txt"), "from left");
+});
+
+Deno.test("a plan is started from the page and drawn as a graph whose states change as it runs", async () => {
+  const agents = { step: sh(`[ $FRIDAY_DEV_TASK_ID = 2 ] || { ${HOLD}; }; echo done > $FRIDAY_DEV_TASK_ID.txt`) };
+  await using dashboard = await openDashboard(browser, { config: { agents } });
+  const { page, world, api, visit } = dashboard;
+  await api("create_task", { title: "Schema" });
+  await api("create_task", { title: "Pages", depends_on: [1] });
+  await visit("plans");
+  await sees(page, "No plans yet");
+  await button(page, "New plan").last().click();
+  await page.getByRole("checkbox", { name: "Pages after #1" }).waitFor();
+  await button(page, "Select all").click();
+  await page.getByRole("radio", { name: /^step/ }).check();
+  await page.getByLabel("Into branch").fill("release");
+  await assertUsable(page);
+  await button(page, "Start plan").click();
+
+  const step = (name: string) => region(page, "Dependency graph").getByRole("link", { name });
+  const [first, second] = [await step("Running Schema").boundingBox(), await step("Waiting Pages").boundingBox()];
+  assert.ok(first!.x + first!.width < second!.x);
+  assert.equal(await page.locator("path.edge").count(), 1);
+  await assertUsable(page);
+  await release(await api("get_run", { run_id: 1 }));
+  await step("Landed Pages").waitFor();
+  assert.equal(await world.git("show", "release:2.txt"), "done");
+  await visit("plans");
+  await page.getByRole("link", { name: "Plan 1 Succeeded release" }).waitFor();
+  await assertUsable(page);
+});

@@ -1,0 +1,49 @@
+import assert from "node:assert/strict";
+import axe from "axe-core";
+import { type Browser, chromium, type Page } from "playwright-core";
+import { toolPath } from "./tools.ts";
+import { createWorld } from "./world.ts";
+
+export async function launchBrowser(): Promise<Browser> {
+  return await chromium.launch({ executablePath: await toolPath("chromium"), timeout: 120_000 });
+}
+
+/**
+ * A scratch user with a server, and a page that `friday-dev dashboard` has signed in. Disposal fails if a page threw,
+ * broke the content security policy or asked another host for anything.
+ */
+export async function openDashboard(browser: Browser, options: Parameters<typeof createWorld>[0] = {}) {
+  await using stack = new AsyncDisposableStack();
+  const world = stack.use(await createWorld(options));
+  const server = await world.serve();
+  const faults: string[] = [];
+  stack.defer(() => assert.deepEqual(faults, []));
+  const context = stack.use(await browser.newContext({ viewport: { width: 1280, height: 800 }, reducedMotion: "reduce" }));
+  context.setDefaultTimeout(60_000);
+  context.on("weberror", (fault) => faults.push(String(fault.error().stack)));
+  context.on("console", (message) => /Content Security Policy/.test(message.text()) && faults.push(message.text()));
+  context.on("request", (request) => /^(data:|http:\/\/127\.0\.0\.1:)/.test(request.url()) || faults.push(request.url()));
+
+  const page = await context.newPage();
+  const link: string = (await world.json(["dashboard"])).url;
+  await page.goto(link);
+  await page.getByRole("heading", { name: "No tasks yet" }).waitFor();
+  /** Opens a view of the project, such as `tasks/1/log`. */
+  const visit = (path: string) => page.goto(`${server.url}/#/app/${path}`);
+  const cleanup = stack.move();
+  return { world, server, api: server.api, context, page, link, visit, [Symbol.asyncDispose]: () => cleanup.disposeAsync() };
+}
+
+/** Asserts that axe finds nothing serious, in either theme. */
+export async function assertAccessible(page: Page) {
+  if (!await page.evaluate("'axe' in window")) await page.evaluate(axe.source);
+  for (const colorScheme of ["dark", "light"] as const) {
+    await page.emulateMedia({ colorScheme });
+    // Only colours differ between the themes.
+    const options = { resultTypes: ["violations"], ...colorScheme === "dark" && { runOnly: ["color-contrast"] } };
+    const { violations } = await page.evaluate<axe.AxeResults>(`axe.run(${JSON.stringify(options)})`);
+    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+    const found = serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`));
+    assert.deepEqual(found, [], `${page.url()}, ${colorScheme}:\n${found.join("\n")}`);
+  }
+}
