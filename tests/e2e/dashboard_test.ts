@@ -12,18 +12,22 @@ let browser;
 Deno.test.beforeAll(async () => void (browser = await launchBrowser()));
 Deno.test.afterAll(() => browser.close());
 
-const button = (page: Pick<Page, "getByRole">, name: string | RegExp) => page.getByRole("button", { name, exact: true });
+const button = (page: Pick<Page, "getByRole">, name: string | RegExp) =>
+  page.getByRole("button", { name, exact: true });
 const region = (page: Page, name: string | RegExp) => page.getByRole("region", { name, exact: true });
 const card = (page: Page, column: string, title: string) => region(page, column).getByRole("link", { name: title });
 const sees = (page: Pick<Page, "getByText">, text: string | RegExp) => page.getByText(text).first().waitFor();
-const focused = (page: Page, text: string) => page.locator(":focus", { hasText: text }).and(page.locator("a, button")).waitFor();
+const focused = (page: Page, text: string) =>
+  page.locator(":focus", { hasText: text }).and(page.locator("a, button")).waitFor();
 const assertOnlyText = async (page: Page) => assert.equal(await page.locator("main :is(img, b, script)").count(), 0);
 
 async function assertFitsNarrowWindow(page: Page) {
   await page.setViewportSize({ width: 360, height: 700 });
   const spilling = await page.evaluate(() =>
     [...document.querySelectorAll("body, main, .sidebar, .sheet, .toolbar, .page-head, dialog")]
-      .filter((element) => element.scrollWidth > element.clientWidth + 1).map((element) => element.outerHTML.slice(0, 80))
+      .filter((element) => element.scrollWidth > element.clientWidth + 1).map((element) =>
+        element.outerHTML.slice(0, 80)
+      )
   );
   assert.deepEqual(spilling, [], page.url());
   await page.setViewportSize({ width: 1280, height: 800 });
@@ -77,9 +81,9 @@ Deno.test("the dashboard goes from an empty board to a reviewed and merged task,
   assert.equal(await log.locator("strong", { hasText: "Written." }).count(), 1);
   assert.equal(await log.getByRole("link", { name: "trap" }).count(), 0);
   assert.equal(await log.getByRole("link", { name: "Image: pixel" }).count(), 1);
-  assert.equal(await log.getByText("exit_code").or(log.getByText("exit status")).count(), 0);
+  assert.equal(await log.getByText("exit_code").count(), 0);
   await button(log, /^bash/).click();
-  await sees(log, /<b>printed<\/b>[^]*exit.status|exit_code/);
+  await sees(log, /stdout<b>printed<\/b>[^]*exit_code/);
   await assertOnlyText(page);
   await assertUsable(page);
 
@@ -97,7 +101,10 @@ Deno.test("the dashboard goes from an empty board to a reviewed and merged task,
   await assertUsable(page);
   await button(page, "Send 1 comment").click();
   await sees(log, "Made it plain.");
-  assert.match(JSON.stringify(model.requests[3].messages), /page\.ts, lines 1-2.*export default page.*No markup, please/);
+  assert.match(
+    JSON.stringify(model.requests[3].messages),
+    /page\.ts, lines 1-2.*export default page.*No markup, please/,
+  );
 
   await button(page, "Merge").click();
   await assertUsable(page);
@@ -168,7 +175,10 @@ Deno.test("the board follows other processes, and is worked by dragging, filteri
   await page.keyboard.press("Control+Enter");
   await page.getByRole("dialog").waitFor({ state: "detached" });
   const { title, description, depends_on, labels } = await task(2);
-  assert.deepEqual([title, description, depends_on, labels], ["Write the manual", "From elsewhere", [], ["docs", "a,b"]]);
+  assert.deepEqual([title, description, depends_on, labels], ["Write the manual", "From elsewhere", [], [
+    "docs",
+    "a,b",
+  ]]);
 
   await button(page, "Delete task").click();
   await titles("Fix the login");
@@ -190,6 +200,17 @@ Deno.test("the board follows other processes, and is worked by dragging, filteri
   await page.reload();
   await sees(page, "There is no task 999");
   assert.equal(await page.evaluate("getComputedStyle(document.body).colorScheme"), "dark");
+
+  await world.git("init", "--quiet", "../other");
+  await button(page, "Add a project").click();
+  await page.getByLabel("Path of a git repository").fill(join(world.root, "other"));
+  await page.getByLabel("Name").fill("50% #1 ünï?");
+  await button(page, "Add project").click();
+  await sees(page, "No tasks yet");
+  await page.reload();
+  await sees(page, "No tasks yet");
+  await page.getByRole("combobox", { name: "Project" }).selectOption("app");
+  await card(page, "Done", "Fix the login").waitFor();
 });
 
 Deno.test("a link signs in once, every tab stays live, and a lost connection is told and mended", async () => {
@@ -227,7 +248,8 @@ Deno.test("a link signs in once, every tab stays live, and a lost connection is 
 });
 
 Deno.test("a long log follows its run until the reader scrolls away, and Stop ends the run with a notification", async () => {
-  const script = `seq -f 'line %g' 20000; ${HOLD}; seq -f 'more %g' 100; sleep 1; ${HOLD}; printf '\\033[31mlast\\033[0m\\n'; sleep 600`;
+  const script =
+    `seq -f 'line %g' 20000; ${HOLD}; seq -f 'more %g' 100; ${HOLD}; printf '\\033[31mlast\\033[0m\\n'; sleep 600`;
   await using dashboard = await openDashboard(browser, { config: { agents: { talker: sh(script) } } });
   const { page, context, api, visit } = dashboard;
   await context.grantPermissions(["notifications"]);
@@ -267,7 +289,9 @@ Deno.test("a long log follows its run until the reader scrolls away, and Stop en
 
 Deno.test("a race is started, compared side by side and merged from the page", async () => {
   const agents = { left: sh("echo from left > side.txt"), right: sh("echo from right > side.txt") };
-  await using dashboard = await openDashboard(browser, { config: { agents, check: "grep left side.txt", checkRetries: 0 } });
+  await using dashboard = await openDashboard(browser, {
+    config: { agents, check: "grep left side.txt", checkRetries: 0 },
+  });
   const { page, world, api, visit } = dashboard;
   await api("create_task", { title: "Pick a side" });
   await visit("tasks/1");
@@ -279,7 +303,12 @@ Deno.test("a race is started, compared side by side and merged from the page", a
   await button(page, "Start race").click();
 
   const [left, right] = [region(page, /by left$/), region(page, /by right$/)];
-  await Promise.all([sees(left, "Passed"), sees(left, "from left"), sees(right, "Check failed"), sees(right, "from right")]);
+  await Promise.all([
+    sees(left, "Check passed"),
+    sees(left, "from left"),
+    sees(right, "Check failed"),
+    sees(right, "from right"),
+  ]);
   const [first, second] = [await left.boundingBox(), await right.boundingBox()];
   assert.ok(first!.y === second!.y && first!.x + first!.width < second!.x);
   await assertUsable(page);
@@ -296,7 +325,7 @@ Deno.test("a race is started, compared side by side and merged from the page", a
 });
 
 Deno.test("a plan is started from the page and drawn as a graph whose states change as it runs", async () => {
-  const agents = { step: sh(`[ $FRIDAY_DEV_TASK_ID = 2 ] || { ${HOLD}; }; echo done > $FRIDAY_DEV_TASK_ID.txt`) };
+  const agents = { step: sh(`[ $FRIDAY_DEV_RUN_ID = 3 ] || { ${HOLD}; }; echo done > $FRIDAY_DEV_TASK_ID.txt`) };
   await using dashboard = await openDashboard(browser, { config: { agents } });
   const { page, world, api, visit } = dashboard;
   await api("create_task", { title: "Schema" });
@@ -317,9 +346,13 @@ Deno.test("a plan is started from the page and drawn as a graph whose states cha
   assert.equal(await page.locator("path.edge").count(), 1);
   await assertUsable(page);
   await release(await api("get_run", { run_id: 1 }));
+  await step("Running Pages").waitFor();
+  await button(page, "Stop").click();
+  await button(page, "Run the rest").click();
+  await button(page, "Start plan").click();
   await step("Landed Pages").waitFor();
   assert.equal(await world.git("show", "release:2.txt"), "done");
   await visit("plans");
-  await page.getByRole("link", { name: "Plan 1 Succeeded release" }).waitFor();
+  await page.getByRole("link", { name: "Plan 2 Succeeded release" }).waitFor();
   await assertUsable(page);
 });

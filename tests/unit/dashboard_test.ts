@@ -2,13 +2,26 @@ import assert from "node:assert/strict";
 import { createTwoFilesPatch } from "diff";
 import * as fc from "fast-check";
 import { matching, screenText, Transcript } from "../../src/dashboard/log/transcript.ts";
+import { emphasise } from "../../src/dashboard/review/emphasis.ts";
 import { linesOf, sectionsOf } from "../../src/dashboard/review/patch.ts";
 import { highlight } from "../../src/dashboard/ui/highlight.ts";
 import { duration } from "../../src/dashboard/ui/words.ts";
 import type { RunEvent } from "../../src/model/event.ts";
 
 const SEEDED = { seed: 7, numRuns: 200 };
-const PIECES = ["", "a", "diff --git a/x b/x", "-- a/x", "++ b/x", "@@ -1 +1 @@", "\\", "/* <b>", "*/ &amp;", "`", '"é😀'];
+const PIECES = [
+  "",
+  "a",
+  "diff --git a/x b/x",
+  "-- a/x",
+  "++ b/x",
+  "@@ -1 +1 @@",
+  "\\",
+  "/* <b>",
+  "*/ &amp;",
+  "`",
+  '"é😀',
+];
 const lines = fc.array(fc.constantFrom(...PIECES), { maxLength: 25 });
 
 function entriesOf(events: RunEvent[]) {
@@ -18,20 +31,23 @@ function entriesOf(events: RunEvent[]) {
 }
 
 Deno.test("every line of a diff carries the numbers that it has in the two versions", () => {
-  fc.assert(fc.property(lines, lines, (before, after) => {
-    const [old, next] = [before, after].map((version) => version.map((line) => `${line}\n`).join(""));
-    const body = createTwoFilesPatch("a/x", "b/x", old, next).replace(/^=+\n/, "");
-    const sections = sectionsOf(`diff --git a/x b/x\n${body}diff --git a/y b/y\n${body}`);
-    assert.equal(sections.length, 2);
-    for (const shown of sections.map(linesOf)) {
-      for (const line of shown) {
-        if (line.old) assert.equal(line.text, before[line.old - 1]);
-        if (line.new) assert.equal(line.text, after[line.new - 1]);
+  fc.assert(
+    fc.property(lines, lines, (before, after) => {
+      const [old, next] = [before, after].map((version) => version.map((line) => `${line}\n`).join(""));
+      const body = createTwoFilesPatch("a/x", "b/x", old, next).replace(/^=+\n/, "");
+      const sections = sectionsOf(`diff --git a/x b/x\n${body}diff --git a/y b/y\n${body}`);
+      assert.equal(sections.length, 2);
+      for (const shown of sections.map(linesOf)) {
+        for (const line of shown) {
+          if (line.old) assert.equal(line.text, before[line.old - 1]);
+          if (line.new) assert.equal(line.text, after[line.new - 1]);
+        }
+        const count = (kind: string) => shown.filter((line) => line.kind === kind).length;
+        assert.equal(count("added") - count("removed"), after.length - before.length);
       }
-      const count = (kind: string) => shown.filter((line) => line.kind === kind).length;
-      assert.equal(count("added") - count("removed"), after.length - before.length);
-    }
-  }), SEEDED);
+    }),
+    SEEDED,
+  );
 });
 
 Deno.test("a diff shows changes of mode, of kind and of line ends, and spells out hidden characters", () => {
@@ -51,11 +67,25 @@ Deno.test("a diff shows changes of mode, of kind and of line ends, and spells ou
   ]);
 });
 
+Deno.test("an edited line has just its changed words marked, and keeps its text and colours", () => {
+  const shown = linesOf("--- a/x\n+++ b/x\n@@ -9 +9 @@\n-return a + 1;\n+return total + 1;\n");
+  const spans = new Map(shown.map((line) => [line, highlight([line.text], "ts")[0]]));
+  emphasise(shown, spans);
+  const drawn = shown.map((line) =>
+    spans.get(line).map(({ text, kind }) => /differs/.test(kind) ? `[${text}]` : text).join("")
+  );
+  assert.deepEqual(drawn, ["8 unchanged lines", "return [a] + 1;", "return [total] + 1;"]);
+  assert.equal(spans.get(shown[2])[0].kind, "hljs-keyword");
+});
+
 Deno.test("highlighting changes no character and no line", () => {
-  fc.assert(fc.property(lines, fc.constantFrom("ts", "html", "md", "py", "unknown", "constructor"), (code, language) => {
-    fc.pre(code.length > 0);
-    assert.deepEqual(highlight(code, language).map((spans) => spans.map(({ text }) => text).join("")), code);
-  }), SEEDED);
+  fc.assert(
+    fc.property(lines, fc.constantFrom("ts", "html", "md", "py", "unknown", "constructor"), (code, language) => {
+      fc.pre(code.length > 0);
+      assert.deepEqual(highlight(code, language).map((spans) => spans.map(({ text }) => text).join("")), code);
+    }),
+    SEEDED,
+  );
 });
 
 Deno.test("a log pairs each result with its call, however they interleave", () => {
@@ -72,11 +102,17 @@ Deno.test("a log pairs each result with its call, however they interleave", () =
 });
 
 Deno.test("a log keeps every line of output in order, under its own stream", () => {
-  const event = fc.record({ type: fc.constantFrom("stdout", "stdout", "stdout", "stderr"), text: fc.constantFrom(...PIECES) });
-  fc.assert(fc.property(fc.array(event, { size: "medium" }), (events) => {
-    const shown = entriesOf(events).flatMap(({ type, lines }) => lines.map((text) => [type, text]));
-    assert.deepEqual(shown, events.map(({ type, text }) => [type, text]));
-  }), SEEDED);
+  const event = fc.record({
+    type: fc.constantFrom("stdout", "stdout", "stdout", "stderr"),
+    text: fc.constantFrom(...PIECES),
+  });
+  fc.assert(
+    fc.property(fc.array(event, { size: "medium" }), (events) => {
+      const shown = entriesOf(events).flatMap(({ type, lines }) => lines.map((text) => [type, text]));
+      assert.deepEqual(shown, events.map(({ type, text }) => [type, text]));
+    }),
+    SEEDED,
+  );
 });
 
 Deno.test("output is shown as a terminal would leave it", () => {

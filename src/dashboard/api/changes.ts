@@ -65,6 +65,8 @@ async function tokenOtherThan(refused: string): Promise<void> {
 
 /** A browser opens only six connections to a server, so one tab holds the stream and passes its news to the rest. */
 export function followChanges(): void {
+  // Projects, agents and settings change without notice, usually while another window is in front.
+  addEventListener("focus", () => connection.value === "live" && refresh());
   const tabs = new BroadcastChannel("changes");
   let leading = false;
   const tell = (news: News): void => {

@@ -1,12 +1,12 @@
 import { useLayoutEffect, useState } from "preact/hooks";
-import { messageOf } from "../../model/errors.ts";
+import { FridayError, messageOf } from "../../model/errors.ts";
 import type { Api } from "../../operations/catalog.ts";
 import type { Change } from "../../store/changes.ts";
 import { onChange } from "./changes.ts";
 import { call, type Input, type Output } from "./client.ts";
 import { inTurn } from "./in_turn.ts";
 
-/** `data` is the last answer, which stays while the next one loads or fails. */
+/** `data` is the last answer, which stays while the next one loads or fails, unless its subject is gone. */
 export interface Query<T> {
   data?: T;
   error?: string;
@@ -19,6 +19,11 @@ interface Options {
   everyMs?: number;
 }
 
+function failure(error: unknown): Query<never> {
+  const gone = error instanceof FridayError && error.code === "not_found";
+  return { error: messageOf(error), ...gone && { data: undefined } };
+}
+
 /** Keeps the answer of `load` fresh. `key` must hold all that `load` and `when` depend on. */
 export function useLoaded<T>(key: unknown, load: () => Promise<T>, { when, everyMs }: Options = {}): Query<T> {
   const [query, setQuery] = useState<Query<T>>({});
@@ -26,7 +31,7 @@ export function useLoaded<T>(key: unknown, load: () => Promise<T>, { when, every
     let current = true;
     const reload = inTurn(async () => {
       if (!current) return;
-      const next = await load().then((data) => ({ data, error: undefined }), (error) => ({ error: messageOf(error) }));
+      const next = await load().then((data) => ({ data, error: undefined }), failure);
       if (current) setQuery((last) => ({ ...last, ...next }));
     });
     const stop = onChange((changes) => void ((!changes || !when || changes.some(when)) && reload()));

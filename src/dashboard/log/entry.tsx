@@ -2,28 +2,17 @@ import { Braces, Brain, ChevronRight, type LucideIcon, Wrench } from "lucide-pre
 import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { LogEvent } from "../../model/event.ts";
-import { Code, indentedJson } from "../ui/code.tsx";
 import { Markdown } from "../ui/markdown.tsx";
 import { StateIcon } from "../ui/marks.tsx";
+import { Problem } from "../ui/states.tsx";
 import { duration } from "../ui/words.ts";
+import { gist, Payload } from "./payload.tsx";
 import { type Entry, screenText } from "./transcript.ts";
 
-/** The arguments that best say what a call does, in the names that agents' tools give them. */
-const TELLING = ["command", "cmd", "pattern", "query", "file_path", "path", "url", "description"];
 const CLOCK = new Intl.DateTimeFormat("en", { timeStyle: "medium", hour12: false });
 
 /** Entries leave the page as they scroll away, so which are unfolded is kept outside it. */
 const unfolded = new WeakSet<Entry>();
-
-function gist(text: string): string {
-  const args: Record<string, unknown> = JSON.parse(indentedJson(text) ?? "{}");
-  return (TELLING.map((name) => args[name]).find((value) => typeof value === "string") ?? text).slice(0, 300);
-}
-
-function Payload({ text }: { text: string }): VNode {
-  const json = indentedJson(text);
-  return json === null ? <Code text={screenText(text)} /> : <Code text={json} language="json" />;
-}
 
 function Fold(
   { entry, icon: Icon, title, summary, end, children }: {
@@ -83,6 +72,7 @@ function Other({ entry, event, agent }: { entry: Entry; event: LogEvent; agent: 
       </Fold>
     );
   }
+  if (type === "error") return <Problem text={screenText(text)} />;
   return <p class={`aside ${type}`}>{screenText(text)}</p>;
 }
 
@@ -94,10 +84,11 @@ export function LogEntry({ entry, agent, live }: { entry: Entry; agent: string; 
     );
   }
   const { call, result } = entry;
+  const seconds = (result?.duration_ms ?? 0) / 1000;
   const end = (
     <span class="meta">
       {result?.is_error && <span class="red">Failed</span>}
-      {result?.duration_ms !== undefined && duration(result.duration_ms / 1000)}
+      {seconds >= 0.1 && duration(seconds)}
       {!result && live && <StateIcon state="running" />}
     </span>
   );

@@ -13,22 +13,20 @@ import { Elapsed } from "../ui/time.tsx";
 import { counted, spending } from "../ui/words.ts";
 import { LogEntry, Speech } from "./entry.tsx";
 import { Feed } from "./feed.tsx";
-import { type Entry, matching } from "./transcript.ts";
+import { matching } from "./transcript.ts";
 import { type Log, useLog } from "./use_log.ts";
 
 const [LINE_HEIGHT, ENTRY_HEIGHT] = [19, 34];
 
-/** Most agents' result is their last message or their output, which the log already shows. */
-function shows(entry: Entry, result: string): boolean {
-  if (entry.kind === "output") return entry.type === "stdout";
-  return entry.kind === "event" && entry.event.type === "message" && entry.event.text.trim() === result.trim();
+/** Whether the log already shows `text` as an event of `type`. A program's output is its result. */
+function shows({ entries }: Log, type: "message" | "error", text: string): boolean {
+  return entries.some((entry) => {
+    if (entry.kind === "output") return type === "message" && entry.type === "stdout";
+    return entry.kind === "event" && entry.event.type === type && entry.event.text.trim() === text.trim();
+  });
 }
 
 function Ending({ task, run, log }: { task: TaskView; run?: Run; log: Log }): VNode {
-  const told = useMemo(() => !log.complete || log.entries.some((entry) => shows(entry, run?.result ?? "")), [
-    log.complete,
-    run?.result,
-  ]);
   if (log.error) {
     return (
       <div class="ending">
@@ -51,8 +49,10 @@ function Ending({ task, run, log }: { task: TaskView; run?: Run; log: Log }): VN
   }
   return (
     <div class="ending">
-      {run.result && !told && <Speech author="Result" time={run.ended_at ?? run.created_at} text={run.result} />}
-      <Problem text={run.error} />
+      {run.result && !shows(log, "message", run.result) && (
+        <Speech author="Result" time={run.ended_at ?? run.created_at} text={run.result} />
+      )}
+      {run.error && !shows(log, "error", run.error) && <Problem text={run.error} />}
       {run.changed_files > 0 && (
         <a class="button" href={taskLink(task, "changes", run.id)}>
           Review {counted(run.changed_files, "changed file")} <Size of={run} />

@@ -1,26 +1,36 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import type { PlanView } from "../../runs/plans/view.ts";
 import { useLaunch } from "../agents/use_launch.tsx";
-import { call } from "../api/client.ts";
-import { ofProject, useQuery } from "../api/use_query.ts";
+import { call, type Output } from "../api/client.ts";
+import { ofProject, useLoaded } from "../api/use_query.ts";
 import { go, link } from "../route.ts";
 import { FormDialog } from "../ui/dialog.tsx";
 import { Choice, Choices, Field, type Fields, SearchBox } from "../ui/form.tsx";
+import { StateIcon } from "../ui/marks.tsx";
 import { Pending } from "../ui/states.tsx";
 import { counted } from "../ui/words.ts";
 
 const OFFERED = 200;
 
-export function PlanForm({ project }: { project: string }): VNode {
+function openTasks(project: string, query: string): Promise<Output<"list_tasks">[]> {
+  const statuses = ["todo", "in_progress", "in_review"] as const;
+  return Promise.all(statuses.map((status) => call("list_tasks", { project, query, status, limit: OFFERED })));
+}
+
+/** With `after`, it starts out set to finish what that plan left undone. */
+export function PlanForm({ project, after }: { project: string; after?: PlanView }): VNode {
   const [query, setQuery] = useState("");
-  const [chosen, setChosen] = useState(new Set<number>());
+  const [chosen, setChosen] = useState(
+    new Set(after?.steps.filter(({ state }) => state !== "landed").map(({ task_id }) => task_id)),
+  );
   const { data, error } = useQuery(
     "list_tasks",
     { project, query, status: "todo", limit: OFFERED },
     ofProject(project),
   );
-  const { agents: [agent = ""], autonomy, worker, fields } = useLaunch(project);
-  const tasks = data?.tasks.toReversed() ?? [];
+  const { agents: [agent = ""], autonomy, worker, fields } = useLaunch(project, { preferred: after?.agent });
+  const tasks = data?.flatMap((page) => page.tasks).filter(({ running }) => !running).sort((a, b) => a.id - b.id) ?? [];
   const listed = new Set(tasks.map(({ id }) => id));
   const all = listed.isSubsetOf(chosen);
   const start = async ({ into, cost }: Fields): Promise<void> => {
@@ -37,7 +47,7 @@ export function PlanForm({ project }: { project: string }): VNode {
       extra={<span class="muted">{counted(chosen.size, "task")}, run in dependency order</span>}
     >
       <div class="line">
-        <SearchBox label="Search tasks to do" value={query} onInput={setQuery} />
+        <SearchBox label="Search open tasks" value={query} onInput={setQuery} />
         <button
           type="button"
           class="push"
@@ -47,14 +57,17 @@ export function PlanForm({ project }: { project: string }): VNode {
           {all && listed.size > 0 ? "Select none" : "Select all"}
         </button>
       </div>
-      <Choices legend={data?.next_cursor ? `The latest ${OFFERED} tasks to do. Search for others.` : "Tasks to do"}>
+      <Choices
+        legend={data?.some((page) => page.next_cursor) ? "The latest open tasks. Search for others." : "Open tasks"}
+      >
         {!data && <Pending error={error} />}
-        {data?.total === 0 && <p class="muted inset">None here. Create tasks on the board first.</p>}
-        {tasks.map(({ id, title, blocked_by }) => (
+        {data && tasks.length === 0 && <p class="muted inset">None here. Create tasks on the board first.</p>}
+        {tasks.map(({ id, title, status, blocked_by }) => (
           <Choice
             key={id}
             title={
               <>
+                <StateIcon state={status} />
                 <span class="muted figure">#{id}</span>
                 <span class="clipped grow">{title}</span>
                 {blocked_by && <span class="meta">after #{blocked_by.join(", #")}</span>}
@@ -68,10 +81,17 @@ export function PlanForm({ project }: { project: string }): VNode {
       {fields}
       <div class="field-row">
         <Field label="Into branch">
-          <input name="into" placeholder="A new one" spellcheck={false} />
+          <input name="into" defaultValue={after?.branch} placeholder="A new one" spellcheck={false} />
         </Field>
         <Field label="Cost cap in dollars">
-          <input name="cost" type="number" min="0.01" step="any" placeholder="None" />
+          <input
+            name="cost"
+            defaultValue={after?.budget.costUsd}
+            type="number"
+            min="0.01"
+            step="any"
+            placeholder="None"
+          />
         </Field>
       </div>
     </FormDialog>

@@ -1,12 +1,14 @@
-import { GitBranch } from "lucide-preact";
+import { GitBranch, Play } from "lucide-preact";
 import type { VNode } from "preact";
 import { ofProject, useQuery } from "../api/use_query.ts";
 import { link } from "../route.ts";
-import { StopButton } from "../ui/buttons.tsx";
+import { Button, StopButton } from "../ui/buttons.tsx";
+import { openDialog } from "../ui/dialog.tsx";
 import { StateBadge } from "../ui/marks.tsx";
 import { NotFound, Page } from "../ui/page.tsx";
 import { Pending, Problem, Sentence } from "../ui/states.tsx";
 import { spending } from "../ui/words.ts";
+import { PlanForm } from "./form.tsx";
 import { PlanGraph } from "./graph.tsx";
 
 export function PlanPage({ project, id }: { project: string; id: number }): VNode {
@@ -31,7 +33,15 @@ export function PlanPage({ project, id }: { project: string; id: number }): VNod
       title={`Plan ${plan.id}`}
       parent={{ label: "Plans", href: link([project, "plans"]) }}
       badge={<StateBadge state={plan.status} />}
-      actions={plan.status === "running" && <StopButton target={{ plan_id: id }} />}
+      actions={plan.status === "running" ? <StopButton target={{ plan_id: id }} /> : landed < steps.length && (
+        <Button
+          icon={Play}
+          primary
+          onClick={() => openDialog(<PlanForm project={project} after={plan} />)}
+        >
+          Run the rest
+        </Button>
+      )}
     >
       <div class="toolbar">
         <progress aria-label="Tasks landed" value={landed} max={steps.length} />

@@ -43,7 +43,8 @@ export function ChangesTab({ task, run }: { task: TaskView; run: RunSummary }): 
         <div class="files">
           {full?.check && <Check check={full.check} />}
           {run.reason !== "check_failed" && <Problem text={full?.error} />}
-          <Files diff={diff} drafts={drafts} />
+          {/* While the agent works, lines would move from under a comment. */}
+          <Files diff={diff} drafts={isActive(run) ? undefined : drafts} />
           {diff.files.length === 0 && (
             <Empty icon={FileDiff} title="No changes">
               {isActive(run)
@@ -53,8 +54,8 @@ export function ChangesTab({ task, run }: { task: TaskView; run: RunSummary }): 
           )}
         </div>
       </Sheet>
-      {diff.files.length > 0 && (
-        <div class="dock">
+      {diff.files.length > 0 && !isActive(run) && (
+        <div class="dock wide">
           <Composer
             draftKey={`review/${run.id}`}
             label={comments.length > 0 ? "Add a summary" : "Click a line's number to comment, or write here"}

@@ -2,6 +2,7 @@ import { GitMerge } from "lucide-preact";
 import type { VNode } from "preact";
 import { isActive } from "../../model/run.ts";
 import type { RunSummary, TaskView } from "../../runs/views.ts";
+import { ofTask, useQuery } from "../api/use_query.ts";
 import { taskLink } from "../route.ts";
 import { Button, StopButton } from "../ui/buttons.tsx";
 import { openDialog } from "../ui/dialog.tsx";
@@ -11,6 +12,7 @@ import { Facts } from "../ui/page.tsx";
 import { Pending, Problem } from "../ui/states.tsx";
 import { Elapsed } from "../ui/time.tsx";
 import { counted, spending } from "../ui/words.ts";
+import { Check } from "./check.tsx";
 import { Files } from "./files.tsx";
 import { isMergeable, MergeForm } from "./merge_form.tsx";
 import { useDiff } from "./use_diff.ts";
@@ -24,6 +26,7 @@ export function rivalsOf({ runs }: TaskView, run?: RunSummary): RunSummary[] {
 
 function Rival({ task, run }: { task: TaskView; run: RunSummary }): VNode {
   const { data: diff, error } = useDiff(run);
+  const full = useQuery("get_run", { run_id: run.id }, ofTask(task.id)).data;
   return (
     <section class="rival" aria-label={`Run ${run.id}, by ${run.agent}`}>
       <div class="rival-head">
@@ -37,7 +40,7 @@ function Rival({ task, run }: { task: TaskView; run: RunSummary }): VNode {
             {isMergeable(task, run) && (
               <Button
                 icon={GitMerge}
-                primary
+                primary={run.status === "succeeded"}
                 onClick={() => openDialog(<MergeForm task={task} run={run} />)}
               >
                 Merge
@@ -47,9 +50,6 @@ function Rival({ task, run }: { task: TaskView; run: RunSummary }): VNode {
         </div>
         <Facts
           facts={{
-            Check: run.check
-              ? <span class={run.check.passed ? "green" : "red"}>{run.check.passed ? "Passed" : "Failed"}</span>
-              : "–",
             Changes: diff
               ? (
                 <>
@@ -61,9 +61,17 @@ function Rival({ task, run }: { task: TaskView; run: RunSummary }): VNode {
             Usage: spending(run.usage) || "–",
           }}
         />
-        {run.error ? <Problem text={run.error} /> : run.result && <Markdown text={run.result} />}
+        {full?.result && (
+          <div class="result" tabIndex={0}>
+            <Markdown text={full.result} />
+          </div>
+        )}
+        {run.reason !== "check_failed" && <Problem text={run.error} />}
       </div>
-      <div class="files">{diff ? <Files diff={diff} /> : <Pending error={error} />}</div>
+      <div class="files">
+        {full?.check && <Check key={full.check.commit} check={full.check} />}
+        {diff ? <Files diff={diff} /> : <Pending error={error} />}
+      </div>
     </section>
   );
 }

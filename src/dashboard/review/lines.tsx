@@ -4,6 +4,7 @@ import { Spans } from "../ui/code.tsx";
 import { highlight, type Span } from "../ui/highlight.ts";
 import { counted } from "../ui/words.ts";
 import { beginComment, CommentBox, type Drafts } from "./comments.tsx";
+import { emphasise } from "./emphasis.ts";
 import { type Line, linesOf } from "./patch.ts";
 
 const FIRST_LINES = 1_000;
@@ -18,6 +19,7 @@ function colour(lines: Line[], path: string): Map<Line, Span[]> {
     const coloured = highlight(version.map(({ text }) => text), language);
     version.forEach((line, at) => spans.set(line, coloured[at] ?? []));
   }
+  emphasise(lines, spans);
   return spans;
 }
 
@@ -49,8 +51,8 @@ export function Lines({ path, section, drafts }: { path: string; section: string
     const covering = here.filter((draft) => draft.side === side && draft.line <= number && number <= draft.end_line);
     const numbers = (
       <>
-        <span>{line.old}</span>
-        <span>{line.new}</span>
+        <span data-number={line.old} />
+        <span data-number={line.new} />
       </>
     );
     return (

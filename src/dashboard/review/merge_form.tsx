@@ -9,6 +9,7 @@ import { Size } from "../ui/marks.tsx";
 import { Notice } from "../ui/states.tsx";
 import { toast } from "../ui/toasts.tsx";
 import { counted, outcomeOf } from "../ui/words.ts";
+import { draftsOf } from "./comments.tsx";
 
 const METHODS = [
   { method: "squash", title: "Squash", detail: "One commit holds all of the work.", verb: "Squash and merge" },
@@ -50,6 +51,9 @@ export function MergeForm({ task, run }: { task: TaskView; run: RunSummary }): V
     >
       {run.status !== "succeeded" && (
         <Notice text={`This run did not succeed (${outcomeOf(run).toLowerCase()}), so its work may be unfinished.`} />
+      )}
+      {draftsOf(run).value.some(({ text }) => text.trim()) && (
+        <Notice text="You have comments on this work that have not been sent." />
       )}
       <Choices legend="Method">
         {METHODS.map((it) => (

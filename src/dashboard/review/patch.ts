@@ -1,7 +1,8 @@
 import { parsePatch } from "diff";
 import { printable } from "../../model/text.ts";
+import { counted } from "../ui/words.ts";
 
-/** A line of a diff. A `note` is a hunk's heading or a remark of git's, and is in neither version of the file. */
+/** A line of a diff. A `note` tells of lines left out or is a remark of git's, and is in neither version of the file. */
 export interface Line {
   kind: "added" | "removed" | "context" | "note";
   text: string;
@@ -30,9 +31,12 @@ export function linesOf(section: string): Line[] {
   const hunks = parsePatch(section).flatMap((file) => file.hunks);
   // Carriage returns say nothing where every line has one.
   const allCrlf = hunks.every((hunk) => hunk.lines.every((line) => line.endsWith("\r") || line.startsWith("\\")));
+  let before = 1;
   for (const { oldStart, newStart, lines: marked } of hunks) {
-    let [before, after] = [oldStart, newStart];
-    if (before > 1 || after > 1) lines.push({ kind: "note", text: `@@ −${before} +${after} @@` });
+    if (oldStart > before) lines.push({ kind: "note", text: counted(oldStart - before, "unchanged line") });
+    before = oldStart;
+    let after = newStart;
+
     for (const line of marked) {
       const text = printable(line.slice(1).replace(/\r$/, allCrlf ? "" : "␍"));
       if (line.startsWith("+")) lines.push({ kind: "added", text, new: after++ });

@@ -1,5 +1,6 @@
 import { signal } from "@preact/signals";
 import type { Project } from "../../model/project.ts";
+import { refresh } from "../api/changes.ts";
 import { post, token } from "../api/client.ts";
 import { go, link } from "../route.ts";
 
@@ -20,4 +21,5 @@ export async function signInByLink(): Promise<void> {
     null
   );
   if (project) go(link([project.name, "board"]), { replace: true });
+  refresh();
 }

@@ -9,6 +9,7 @@ import { named, Select } from "../ui/form.tsx";
 import { Markdown } from "../ui/markdown.tsx";
 import { Label, PriorityIcon, RunBadge, Size, StateIcon } from "../ui/marks.tsx";
 import { Facts, Sheet } from "../ui/page.tsx";
+import { Sentence } from "../ui/states.tsx";
 import { Ago, Elapsed } from "../ui/time.tsx";
 import { spending } from "../ui/words.ts";
 import { Composer } from "./composer.tsx";
@@ -82,6 +83,11 @@ function Properties({ task }: { task: TaskView }): VNode {
   );
 }
 
+/** Without the marks of headings and bold text. */
+function firstLine(markdown: string): string {
+  return markdown.trim().replace(/^#+ |\*\*|\n[^]*/g, "");
+}
+
 function RunRow({ task, run }: { task: TaskView; run: RunSummary }): VNode {
   const words = run.error ?? run.result ?? (run.waiting_for && `Waiting for ${run.waiting_for}`);
   return (
@@ -98,7 +104,11 @@ function RunRow({ task, run }: { task: TaskView; run: RunSummary }): VNode {
             <Ago time={run.created_at} />
           </span>
         </span>
-        {words && <span class="muted clipped">{words}</span>}
+        {words && (
+          <span class="muted clipped">
+            <Sentence text={firstLine(words)} />
+          </span>
+        )}
       </a>
     </li>
   );

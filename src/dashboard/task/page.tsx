@@ -55,7 +55,7 @@ function Actions({ task, tab, run }: Shown): VNode {
       <IconButton icon={Pencil} label="Edit task" onClick={edit} />
       {active
         ? <StopButton target={{ task_id: task.id }} />
-        : <Button icon={Play} primary={!merge} onClick={start}>Run</Button>}
+        : <Button icon={Play} primary={!merge && tab !== "compare"} onClick={start}>Run</Button>}
       {merge && <Button icon={GitMerge} primary onClick={() => openDialog(merge)}>Merge</Button>}
     </>
   );

@@ -13,12 +13,3 @@ export function Code({ text, language = "" }: { text: string; language?: string 
     </pre>
   ), [text, language]);
 }
-
-/** `text` indented if it is a JSON object or list, and otherwise null. */
-export function indentedJson(text: string): string | null {
-  try {
-    return /^[{[]/.test(text) ? JSON.stringify(JSON.parse(text), null, 2) : null;
-  } catch {
-    return null;
-  }
-}

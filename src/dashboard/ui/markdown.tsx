@@ -2,7 +2,7 @@ import { decodeHTMLStrict } from "entities/decode";
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import type { ComponentChild, VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import { Code, indentedJson } from "./code.tsx";
+import { Code } from "./code.tsx";
 
 /** Longer texts are shown as they are, because reading Markdown can take quadratic time. */
 const MOST_CHARACTERS = 50_000;
@@ -77,6 +77,15 @@ function drawOne(token: MarkedToken): ComponentChild {
 
 function draw(tokens: Token[]): ComponentChild[] {
   return (tokens as MarkedToken[]).map(drawOne);
+}
+
+/** `text` indented if it is a JSON object or list, and otherwise null. */
+function indentedJson(text: string): string | null {
+  try {
+    return /^[{[]/.test(text) ? JSON.stringify(JSON.parse(text), null, 2) : null;
+  } catch {
+    return null;
+  }
 }
 
 function drawText(text: string): ComponentChild {

@@ -21,9 +21,19 @@ export function Empty(
   );
 }
 
-/** A message from the server, in which backticks mark commands. */
+/** A message from the server, in which backticks mark commands and fence what a program printed. */
 export function Sentence({ text }: { text: string }): VNode {
-  return <>{text.split(/`([^`\n]+)`/).map((part, at) => at % 2 ? <code key={at}>{part}</code> : part)}</>;
+  const inline = (words: string): ComponentChildren =>
+    words.split(/`([^`\n]+)`/).map((part, at) => at % 2 ? <code key={at}>{part}</code> : part);
+  const fence = /\n\n(`{3,})\n([^]*?)\n\1(?:\n+|$)/.exec(text);
+  if (!fence) return <>{inline(text)}</>;
+  return (
+    <>
+      {inline(text.slice(0, fence.index))}
+      <samp>{fence[2]}</samp>
+      {inline(text.slice(fence.index + fence[0].length))}
+    </>
+  );
 }
 
 export function Problem({ text }: { text?: string | null }): VNode | null {

@@ -17,10 +17,10 @@ const DAY = new Intl.DateTimeFormat("en", { month: "short", day: "numeric", time
 
 const dayName = (day = ""): string => DAY.format(new Date(day));
 
-/** A round number that is at least `value`, and whose half is round too. */
+/** A round number that is at least `value`. */
 function roundUp(value: number): number {
   const unit = 10 ** Math.floor(Math.log10(value));
-  return unit * ([1, 2, 3, 4, 6, 8].find((step) => step * unit >= value) ?? 10);
+  return unit * ([1, 1.2, 1.6, 2, 3, 4, 6, 8].find((step) => step * unit >= value) ?? 10);
 }
 
 /** A bar for each day, stacked by agent. */

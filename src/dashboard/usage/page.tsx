@@ -32,7 +32,11 @@ function total(rows: UsageRow[]): Usage & { runs: number } {
 }
 
 function Report({ rows, days }: { rows: UsageRow[]; days: number }): VNode {
-  const agents = [...new Set(rows.map(({ agent }) => agent))].sort();
+  const totals = [...Map.groupBy(rows, ({ agent }) => agent)].map(([agent, own]) => ({ agent, ...total(own) })).sort((
+    a,
+    b,
+  ) => tokensOf(b) - tokensOf(a));
+  const agents = totals.map(({ agent }) => agent);
   const all = total(rows);
   const shared = { rows, agents, days: lastDays(days, rows) };
   return (
@@ -48,20 +52,17 @@ function Report({ rows, days }: { rows: UsageRow[]; days: number }): VNode {
             </tr>
           </thead>
           <tbody>
-            {agents.map((agent, index) => {
-              const own = total(rows.filter((row) => row.agent === agent));
-              return (
-                <tr key={agent}>
-                  <th scope="row">
-                    <Swatch index={index} /> {agent}
-                  </th>
-                  <td>{whole(own.runs)}</td>
-                  <td>{compact(own.input_tokens)}</td>
-                  <td>{compact(own.output_tokens)}</td>
-                  <td>{dollars(own.cost_usd)}</td>
-                </tr>
-              );
-            })}
+            {totals.map(({ agent, ...own }, index) => (
+              <tr key={agent}>
+                <th scope="row">
+                  <Swatch index={index} /> {agent}
+                </th>
+                <td>{whole(own.runs)}</td>
+                <td>{compact(own.input_tokens)}</td>
+                <td>{compact(own.output_tokens)}</td>
+                <td>{dollars(own.cost_usd)}</td>
+              </tr>
+            ))}
           </tbody>
         </table>
         {rows.some((row) => row.cost_usd === null) && (
