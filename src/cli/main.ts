@@ -12,6 +12,7 @@ const ENTRIES: Record<string, () => Promise<Entry>> = {
   "--mcp": async () => (await import("./serve.ts")).mcpCommand,
   "serve": async () => (await import("./http_server.ts")).serveCommand,
   "dashboard": async () => (await import("./dashboard.ts")).dashboardCommand,
+  "worker": async () => (await import("./worker.ts")).workerCommand,
   "completion": async () => (await import("./completion.ts")).completionCommand,
   "__complete": async () => (await import("./completion.ts")).completeCommand,
 };

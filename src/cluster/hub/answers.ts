@@ -1,0 +1,84 @@
+import type { Msg } from "@nats-io/transport-node";
+import type { Board } from "../../model/board.ts";
+import { FridayError, messageOf } from "../../model/errors.ts";
+import { openBoard } from "../../runs/board.ts";
+import { getRun, updateRun } from "../../store/runs.ts";
+import { now } from "../../store/store.ts";
+import { pack, unpackOnce } from "../objects.ts";
+import { type BoardAnswer, Question, type StartAnswer } from "../protocol.ts";
+import { questionSubject } from "../reports.ts";
+import { brief } from "./briefing.ts";
+import type { Hub } from "./hub.ts";
+import { findRemoteRun, remoteRuns } from "./remote_runs.ts";
+
+/** A run that loses this many workers may be what kills them. */
+const ATTEMPTS = 3;
+
+type Asking<Ask> = Extract<Question, { ask: Ask }>;
+
+/** What is remembered of a run's questions, until it ends. */
+interface Dealings {
+  board?: Board;
+  start?: { claim: string; answer: Promise<StartAnswer> };
+}
+
+async function start(hub: Hub, { marker, worker, haves }: Asking<"start">): Promise<StartAnswer> {
+  const { store, masker } = hub.app;
+  const run = store.transaction(() => {
+    const found = findRemoteRun(store, marker);
+    if (!found) return undefined;
+    const { id, attempts, started_at } = getRun(store, found.id);
+    // A conversation that began on this machine will not know what the worker does.
+    const fresh = { sessions: {}, waiting_for: null, started_at: started_at ?? now() };
+    updateRun(store, id, { ...fresh, status: "running", worker, attempts: attempts + 1 });
+    return getRun(store, id);
+  });
+  if (!run || run.stop_requested) return { verdict: { status: "stopped" } };
+  if (run.attempts > ATTEMPTS) {
+    const error = `${ATTEMPTS} times a worker was lost while it had this run. See whether it exhausts their memory.`;
+    return { verdict: { status: "interrupted", error } };
+  }
+  try {
+    return await brief(hub, run, haves);
+  } catch (error) {
+    if (hub.link.nats.isClosed()) throw error;
+    return { verdict: { status: "failed", reason: "setup_failed", error: masker.text(messageOf(error)) } };
+  }
+}
+
+async function useBoard({ app }: Hub, dealings: Dealings, question: Asking<"board">): Promise<BoardAnswer> {
+  const run = findRemoteRun(app.store, question.marker);
+  if (run?.status !== "running") return { refusal: "This run has ended." };
+  return await (dealings.board ??= openBoard(app, run))(question.tool, question.args).then(
+    (answer) => ({ answer }),
+    (error) => ({ refusal: app.masker.text(messageOf(error)) }),
+  );
+}
+
+/** Answers what workers ask: for a run's job and code, and for the task board on behalf of its agent. */
+export async function answerQuestions(hub: Hub): Promise<void> {
+  const { app, link } = hub;
+  const known = new Map<string, Dealings>();
+  const answer = (question: Question): Promise<object> => {
+    const dealings = known.get(question.marker) ?? {};
+    known.set(question.marker, dealings);
+    if (question.ask === "board") return useBoard(hub, dealings, question);
+    const active = new Set(remoteRuns(app.store).map(({ marker }) => marker));
+    for (const marker of known.keys()) if (!active.has(marker)) known.delete(marker);
+    // A large bundle takes longer than a worker waits, and it asks again.
+    if (dealings.start?.claim !== question.claim) {
+      dealings.start = { claim: question.claim, answer: start(hub, question) };
+    }
+    return dealings.start.answer;
+  };
+  const reply = async (message: Msg): Promise<void> => {
+    const { data: question } = Question.safeParse(
+      await unpackOnce(link, message.data).catch((error) =>
+        error instanceof FridayError ? null : Promise.reject(error)
+      ),
+    );
+    if (question) message.respond(await pack(link, question.marker, await answer(question)));
+    else app.log.warn("Cluster: a malformed question was ignored.");
+  };
+  for await (const message of link.nats.subscribe(questionSubject(hub.id))) hub.spawn(() => reply(message));
+}

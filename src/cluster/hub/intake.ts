@@ -1,0 +1,170 @@
+import type * as z from "zod";
+import { FridayError, messageOf } from "../../model/errors.ts";
+import type { RunEvent } from "../../model/event.ts";
+import { LIMITS } from "../../model/limits.ts";
+import { blankOutcome, type Outcome } from "../../model/run.ts";
+import { clip } from "../../model/text.ts";
+import { announce, emit, type Sink } from "../../runner/events.ts";
+import { acceptOutcome, endRun, needsLanding } from "../../runs/end_run.ts";
+import { recordUsage } from "../../runs/progress.ts";
+import { dispatch } from "../../runs/queue.ts";
+import { logPath, logSize } from "../../store/log_file.ts";
+import { LogWriter } from "../../store/log_writer.ts";
+import { getRun, type StoredRun, updateRun } from "../../store/runs.ts";
+import { REPORTS } from "../link.ts";
+import { discard, objectOf } from "../objects.ts";
+import { withdrawOrder } from "../orders.ts";
+import { Order, type Report, Verdict } from "../protocol.ts";
+import { readReport, reportSubject } from "../reports.ts";
+import { unlessAborted } from "../retry.ts";
+import { collectWork } from "./collect.ts";
+import type { Hub } from "./hub.ts";
+import { findRemoteRun } from "./remote_runs.ts";
+
+/** Each worker caps its part of a log, so only one that misbehaves gets this far. */
+const LOG_BYTES = 4 * LIMITS.logBytes;
+/** How many reports are fetched ahead. */
+const BATCH = 64;
+
+type Parsed = z.output<typeof Report>;
+type Ending = Omit<Outcome, "status"> & Pick<Verdict, "status">;
+
+/** A run whose reports are coming in. */
+interface Story {
+  run: StoredRun;
+  log: LogWriter | null;
+  /** The objects that its reports name. They are needed for as long as the reports may be replayed. */
+  objects: string[];
+  /** How many events it had at its last report. */
+  logged: number;
+  ending: boolean;
+}
+
+/** Turns workers' reports into logs, usage and outcomes. It reads the stream from its start: ended runs leave it. */
+export class Intake implements Disposable {
+  readonly #stories = new Map<string, Story>();
+
+  constructor(private readonly hub: Hub) {}
+
+  get markers(): Iterable<string> {
+    return this.#stories.keys();
+  }
+
+  async follow(): Promise<void> {
+    const { link, id, signal } = this.hub;
+    const filter_subjects = reportSubject({ hub: id, marker: "*" });
+    const consumer = await link.js.consumers.get(REPORTS, { filter_subjects, inactive_threshold: 60_000 });
+    for await (
+      const { subject, data } of await consumer.consume({ max_messages: BATCH, abort_on_missing_resource: true })
+    ) {
+      signal.throwIfAborted();
+      const { data: marker } = Order.shape.marker.safeParse(subject.split(".").at(-1));
+      if (marker !== undefined) await this.#take(marker, data);
+    }
+  }
+
+  /** Clears NATS of a run that has ended, and makes any worker that still has it let go. */
+  forget(marker: string): void {
+    const { link, id } = this.hub;
+    const story = this.#stories.get(marker);
+    this.#stories.delete(marker);
+    if (story) this.#closeLog(story);
+    this.hub.spawn(async () => {
+      await link.stops.put(marker, "");
+      await withdrawOrder(link, marker);
+      await link.manager.streams.purge(REPORTS, { filter: reportSubject({ hub: id, marker }) });
+      for (const name of story?.objects ?? []) if (name.startsWith(`${marker}/`)) await discard(link, name);
+    });
+  }
+
+  [Symbol.dispose](): void {
+    for (const story of this.#stories.values()) this.#closeLog(story);
+  }
+
+  async #take(marker: string, message: Uint8Array): Promise<void> {
+    const { app: { store }, link, signal } = this.hub;
+    const report = await unlessAborted(readReport(link, message), signal).catch((error) =>
+      error instanceof FridayError ? error : Promise.reject(error)
+    );
+    const found = findRemoteRun(store, marker);
+    if (!found) return this.forget(marker);
+    const story = this.#stories.get(marker) ??
+      { run: getRun(store, found.id), log: null, objects: [], logged: 0, ending: false };
+    this.#stories.set(marker, story);
+    if (story.ending) return;
+    const error = `The worker's report could not be read. ${messageOf(report)}`;
+    const verdict = report instanceof FridayError
+      ? Verdict.parse({ status: "failed", reason: "agent_error", error: clip(error, LIMITS.event) })
+      : report.verdict;
+    story.objects.push(...[objectOf(message), verdict?.bundle].filter((name) => typeof name === "string"));
+    if (!(report instanceof FridayError)) await this.#record(story, report);
+    if (verdict === undefined) return;
+    story.ending = true;
+    this.hub.spawn(() => this.#finish(story, verdict));
+  }
+
+  /** Takes a run's events from number `logged + 1` on, and writes those that its log does not have yet. */
+  #sink(story: Story, logged: number): Sink {
+    const { home, masker } = this.hub.app;
+    const path = logPath(home, story.run.id);
+    const log = story.log ??= new LogWriter(path, Infinity);
+    const room = logSize(path) < LOG_BYTES;
+    return { masker, onEvent: (event: RunEvent) => void (++logged > log.seq && room && log.write(event)) };
+  }
+
+  async #record(story: Story, { events, logged, usage }: Parsed): Promise<void> {
+    const { app: { store }, link } = this.hub;
+    story.logged = logged;
+    if (events.length > 0) {
+      const sink = this.#sink(story, logged - events.length);
+      for (const event of events) emit(sink, event);
+    }
+    if (JSON.stringify(usage) === JSON.stringify(story.run.usage)) return;
+    story.run.usage = usage;
+    const excess = recordUsage(store, story.run, usage);
+    if (excess) await link.stops.put(story.run.marker, excess);
+  }
+
+  async #judge(run: StoredRun, { bundle, agent, result, ...verdict }: z.output<typeof Verdict>): Promise<Ending> {
+    const { app: { masker }, link, signal } = this.hub;
+    const told = { ...verdict, result: result && clip(masker.text(result), LIMITS.result) };
+    const ending = { ...blankOutcome(agent ?? run.agent), ...masker.value(told) };
+    if (verdict.commit === null) return ending;
+    try {
+      return { ...ending, ...await collectWork(this.hub, run, { commit: verdict.commit, bundle }) };
+    } catch (error) {
+      if (signal.aborted || link.nats.isClosed()) throw error;
+      const failure = { status: "failed", reason: "commit_failed", error: masker.text(messageOf(error)) } as const;
+      return { ...ending, ...failure, commit: null, check: null };
+    }
+  }
+
+  async #finish(story: Story, verdict: z.output<typeof Verdict>): Promise<void> {
+    const { app } = this.hub;
+    const { id, marker } = story.run;
+    const { status, ...facts } = await this.#judge(getRun(app.store, id), verdict);
+    if (!findRemoteRun(app.store, marker)) return;
+    const outcome = status === "interrupted" ? null : { ...facts, status };
+    if (outcome === null || !needsLanding(story.run, outcome)) {
+      const sink = this.#sink(story, story.logged);
+      if (facts.error) emit(sink, { type: "error", text: facts.error });
+      announce(sink, `Run ${status}${facts.reason ? ` (${facts.reason})` : ""}`);
+    }
+    // Whoever sees that the run has ended must find its whole log.
+    this.#closeLog(story);
+    app.store.transaction(() => {
+      if (!findRemoteRun(app.store, marker)) return;
+      // From here on it counts the attempts to merge.
+      updateRun(app.store, id, { attempts: 0 });
+      if (outcome === null) endRun(app, id, { ...facts, status });
+      else acceptOutcome(app, story.run, outcome);
+    });
+    dispatch(app);
+    this.hub.wake();
+  }
+
+  #closeLog(story: Story): void {
+    story.log?.[Symbol.dispose]();
+    story.log = null;
+  }
+}

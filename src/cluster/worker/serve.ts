@@ -1,0 +1,124 @@
+import { join } from "node:path";
+import { removeAll } from "../../git/checkout.ts";
+import { AUTONOMY_LEVELS, exceeds } from "../../model/autonomy.ts";
+import { FridayError, messageOf } from "../../model/errors.ts";
+import { clearRemains } from "../../runner/confinement.ts";
+import type { App } from "../../runs/app.ts";
+import { describeAgents } from "../../runs/readiness.ts";
+import { makeFolder } from "../../system/files.ts";
+import { lockFile } from "../../system/lock.ts";
+import { serverName } from "../address.ts";
+import { type Link, openLink, provision, readLease } from "../link.ts";
+import { queueFor } from "../orders.ts";
+import { listPresent, mismatch, readIdentity, requireFreeName } from "../presence.ts";
+import type { Presence } from "../protocol.ts";
+import { pause } from "../retry.ts";
+import { clearDesks } from "./desk.ts";
+import { spoolFolder } from "./reporter.ts";
+import { Slots } from "./slots.ts";
+import type { Worker } from "./worker.ts";
+
+/** How often the worker looks again at which agents are ready, and at the hubs. */
+const REFRESH_MS = 30_000;
+const BEAT_MS = 2_000;
+
+export interface WorkerOptions extends Pick<Worker, "name" | "draining" | "leaving" | "say"> {
+  slots: number;
+}
+
+type Abilities = Pick<Presence, "agents" | "maxAutonomy">;
+
+async function readAbilities(app: App): Promise<Abilities> {
+  const settings = app.settings();
+  const { agents } = await describeAgents(settings);
+  return {
+    agents: agents.filter(({ ready }) => ready).map(({ name }) => name),
+    maxAutonomy: settings.config.maxAutonomy,
+  };
+}
+
+function queuesOf(worker: string, { agents, maxAutonomy }: Abilities): string[] {
+  const levels = AUTONOMY_LEVELS.filter((level) => !exceeds(level, maxAutonomy));
+  return [queueFor({ worker }), ...agents.flatMap((agent) => levels.map((autonomy) => queueFor({ agent, autonomy })))];
+}
+
+/** Why the hubs that are there cannot use this worker. Null if one can, or if none is there. */
+async function hubProblem(link: Link): Promise<string | null> {
+  const problems = [...(await listPresent(link, "hub")).values()].map((hub) => {
+    const problem = mismatch(hub);
+    return problem && `The hub on ${hub.host} cannot use this worker: ${problem}.`;
+  });
+  return problems.includes(null) ? null : problems[0] ?? null;
+}
+
+/** Takes the worker's folder, and ends what an earlier worker left running when it was killed. */
+async function moveIn({ home }: App, root: string, name: string): Promise<Disposable> {
+  const lock = await lockFile(join(root, "lock"), AbortSignal.abort()).catch(() => {
+    throw new FridayError("conflict", `The worker ${name} is already running on this machine. Choose another --name.`);
+  });
+  const spool = makeFolder(spoolFolder({ root }));
+  for (const { name: marker } of [...Deno.readDirSync(spool)]) {
+    clearRemains(home, marker);
+    removeAll(join(spool, marker));
+  }
+  return lock;
+}
+
+/** Works for the cluster until `draining` aborts and its last run has ended. */
+export async function serveRuns(app: App, options: WorkerOptions): Promise<void> {
+  const { name, say, draining } = options;
+  const root = join(app.home.root, "workers", name);
+  using _lock = await moveIn(app, root, name);
+  await using link = await openLink(app.settings(), { reconnect: true });
+  const self = await readIdentity(app.home);
+  const key = `worker.${name}`;
+  await requireFreeName(link, { key, self, remedy: "Choose another --name." });
+  let told = await hubProblem(link);
+  if (told !== null) throw new FridayError("conflict", told);
+
+  const worker: Worker = { ...options, app, link, root, held: new Set() };
+  const over = new AbortController();
+  const warn = (error: unknown): void => app.log.warn(messageOf(error));
+  let abilities = await readAbilities(app);
+  let tidying = Promise.resolve();
+  const slots = new Slots(worker, options.slots, () => tidying = tidying.then(() => clearDesks(worker)).catch(warn));
+  const announce = async (): Promise<void> => {
+    const runs = [...worker.held];
+    const presence: Presence = { ...self, ...abilities, slots: slots.count, runs, draining: draining.aborted };
+    await link.presence.put(key, JSON.stringify(presence));
+    link.leaseMs = await readLease(link.manager);
+  };
+  const repeat = async (period: () => number, work: () => Promise<void>): Promise<void> => {
+    for (await pause(period(), over.signal); !over.signal.aborted; await pause(period(), over.signal)) await work();
+  };
+
+  await announce();
+  slots.serve(queuesOf(name, abilities));
+  say(`Worker ${name} is connected to ${serverName(app.settings())}, with ${slots.count} slots.`);
+  say(`Agents ready: ${abilities.agents.join(", ") || "none. See why with: friday-dev doctor"}`);
+  // The server may have come back without its data.
+  void repeat(
+    () => Math.min(link.leaseMs / 4, BEAT_MS),
+    () => announce().catch(() => provision(link).then(() => {}, () => {})),
+  );
+  void repeat(() => REFRESH_MS, async () => {
+    abilities = await readAbilities(app).catch((error) => (warn(error), abilities));
+    slots.serve(queuesOf(name, abilities));
+    const problem = await hubProblem(link).catch(() => told);
+    if (problem !== null && problem !== told) say(problem);
+    told = problem;
+  });
+  void (async () => {
+    for await (const { type } of link.nats.status()) {
+      if (type === "disconnect") say("Lost the connection to NATS. Runs go on.");
+      if (type === "reconnect") say("Connected to NATS again.");
+    }
+  })();
+
+  while (!draining.aborted) await pause(REFRESH_MS, draining);
+  announce().catch(() => {});
+  await slots.idle();
+  over.abort();
+  await tidying;
+  await link.presence.delete(key).catch(() => {});
+}

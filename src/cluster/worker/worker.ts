@@ -1,0 +1,19 @@
+import type { App } from "../../runs/app.ts";
+import type { Link } from "../link.ts";
+
+/** What the parts of a worker share. */
+export interface Worker {
+  app: App;
+  link: Link;
+  name: string;
+  /** Its own folder: clones, worktrees and the logs on their way. */
+  root: string;
+  /** Aborts when it is to start no more runs. */
+  draining: AbortSignal;
+  /** Aborts when it is to cut its runs short. */
+  leaving: AbortSignal;
+  /** The markers of the runs that it has claimed. */
+  held: Set<string>;
+  /** Tells the person who watches it. */
+  say(text: string): void;
+}
