@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { startHub } from "../cluster/hub/start.ts";
 import { FridayError, messageOf } from "../model/errors.ts";
 import { VERSION } from "../model/version.ts";
 import type { App } from "../runs/app.ts";
@@ -87,6 +88,7 @@ export async function startServer(app: App, options: ServerOptions): Promise<Ser
     publishAddress(home, url);
     parts.use(keepRunsGoing(app));
     parts.use(startSchedules(app));
+    parts.use(startHub(app));
   }
   const started = parts.move();
   return { address: { url, pid: Deno.pid, version: VERSION }, [Symbol.asyncDispose]: () => started.disposeAsync() };
