@@ -13,6 +13,6 @@ await main(async () => {
   const extension = (target ?? Deno.build.target).includes("windows") ? ".exe" : "";
   const binary = resolve(output ?? join(DIST, `friday-dev${target ? `-${target}` : ""}${extension}`));
   await bundleApp();
-  await compileApp(binary, target);
+  await compileApp(binary, { target });
   console.log(binary);
 });

@@ -24,7 +24,7 @@ async function checkPythonTypes(): Promise<void> {
 }
 
 const CHECKS: Record<string, () => Promise<unknown>> = {
-  "format": () => deno(["fmt", "--check", "--quiet"]),
+  "format": () => deno(["fmt", "--check"]),
   "lint": () => deno(["lint", "--quiet"]),
   "types": checkTypes,
   "import direction": checkImports,
