@@ -146,6 +146,12 @@ Deno.test("a broken config is refused by file and line, and a running server see
 Deno.test("doctor passes on a sound machine, and gives the fix for each fault", async () => {
   await using world = await createWorld();
   assert.equal((await world.json(["doctor"])).ok, true);
+  world.writeConfig({ triggers: { nightly: { cron: "0 3 1 1 *", project: "app", agent: "claude", title: "t" } } });
+  assert.match((await world.cli(["doctor"])).stdout, /warn +server .*no trigger fires.*serve --detach/);
+  const { url, process } = await world.serve();
+  assert.ok((await world.cli(["doctor"])).stdout.includes(url));
+  process.kill();
+  await process.status;
   world.writeConfig({
     mcp: { capabilities: { tools: false }, servers: [{ name: "gone", command: "/no/such/server" }] },
   });

@@ -1,6 +1,6 @@
 import { isActive, type Run } from "../../model/run.ts";
 import type { PlanView } from "../../runs/plans/view.ts";
-import { facts, paragraphs, state, table } from "../layout.ts";
+import { count, facts, paragraphs, state, table } from "../layout.ts";
 import { paint } from "../output.ts";
 import { changes, runState, runTable, spending } from "./run_facts.ts";
 import { hint, localTime, type Views, warnings } from "./view.ts";
@@ -86,6 +86,21 @@ export const RUN_VIEWS: Views = {
       facts(Object.fromEntries(agents.map(({ name, problem }) => [name, problem]))),
       warnings([...problems.map(({ problem }) => problem), ...notices]),
     ),
+
+  list_workers({ configured, hub, problem, queued, workers }) {
+    if (!configured) return "There is no cluster: cluster.url is not set in the home config.";
+    const rows = workers.map((worker) => [
+      worker.name,
+      worker.host,
+      `${worker.running}/${worker.slots}${worker.draining ? " draining" : ""}`,
+      worker.problem ?? worker.agents.join(", "),
+    ]);
+    return problem !== null ? warnings([problem]) : paragraphs(
+      rows.length > 0 ? table(["WORKER", "HOST", "BUSY", "AGENTS"], rows) : "No worker is connected.",
+      queued > 0 && `${count(queued, "run")} waiting for a worker.`,
+      !hub && hint("This machine's hub is not running. To send runs from here: friday-dev serve"),
+    );
+  },
 
   new_agent: ({ file, next }) => `${paint(`Wrote ${file}`)}\n${hint(`Try it: ${next}`)}`,
 

@@ -3,8 +3,10 @@ import { CLIENT_NAMES, CLIENTS } from "../../../config/clients/clients.ts";
 import { readClientConfig } from "../../../config/clients/entry.ts";
 import type { Settings } from "../../../config/settings.ts";
 import { messageOf } from "../../../model/errors.ts";
+import { VERSION } from "../../../model/version.ts";
 import type { Environment } from "../../../system/environment.ts";
 import { exists } from "../../../system/files.ts";
+import { findServer } from "../../../system/server_address.ts";
 import { tryServer } from "../../../tools/configured.ts";
 import { type Check, check } from "./check.ts";
 
@@ -22,6 +24,20 @@ export function checkServing({ config: { mcp }, home }: Settings): Promise<Check
       warn: `mcp.transport is ${mcp.transport}, so a client that starts \`friday-dev --mcp\` gets no answer. ` +
         "Give it `--transport stdio` too, as `friday-dev install` does.",
     };
+  });
+}
+
+/** The shared server is needed only for HTTP clients and triggers. */
+export function checkSharedServer({ home, config }: Settings): Promise<Check> {
+  return check("server", () => {
+    const server = findServer(home);
+    const start = "`friday-dev serve --detach`";
+    if (server?.version === VERSION) return server.url;
+    if (server) {
+      return { warn: `Version ${server.version} is still serving. Run \`friday-dev serve --stop\`, then ${start}.` };
+    }
+    if (Object.keys(config.triggers).length > 0) return { warn: `None is running, so no trigger fires. Run ${start}.` };
+    return `not running; clients that connect over HTTP need ${start}`;
   });
 }
 

@@ -6,7 +6,7 @@ import { exists } from "../../../system/files.ts";
 import { checkCluster } from "../../cluster/check.ts";
 import type { Context } from "../../operation.ts";
 import { type Check, check } from "./check.ts";
-import { checkClients, checkServers, checkServing } from "./connections.ts";
+import { checkClients, checkServers, checkServing, checkSharedServer } from "./connections.ts";
 import { checkGit, checkHome, checkStore } from "./machine.ts";
 
 export async function runChecks({ app, cwd }: Context): Promise<Check[]> {
@@ -32,6 +32,7 @@ export async function runChecks({ app, cwd }: Context): Promise<Check[]> {
     checkSandbox(settings),
     checkAgents(settings),
     checkServing(settings),
+    checkSharedServer(settings),
     ...checkServers(settings),
     checkCluster(app),
   ];
