@@ -24,11 +24,7 @@ export function PlanForm({ project, after }: { project: string; after?: PlanView
   const [chosen, setChosen] = useState(
     new Set(after?.steps.filter(({ state }) => state !== "landed").map(({ task_id }) => task_id)),
   );
-  const { data, error } = useQuery(
-    "list_tasks",
-    { project, query, status: "todo", limit: OFFERED },
-    ofProject(project),
-  );
+  const { data, error } = useLoaded([project, query], () => openTasks(project, query), ofProject(project));
   const { agents: [agent = ""], autonomy, worker, fields } = useLaunch(project, { preferred: after?.agent });
   const tasks = data?.flatMap((page) => page.tasks).filter(({ running }) => !running).sort((a, b) => a.id - b.id) ?? [];
   const listed = new Set(tasks.map(({ id }) => id));
