@@ -63,15 +63,6 @@ export async function commitWork(
   return { commit, changed: true, notices };
 }
 
-/** Whether `commitWork` would make a commit. */
-export async function hasChanges(workspace: Workspace, { copy }: { copy: string[] }): Promise<boolean> {
-  const checkout = await requireCheckout(workspace);
-  if (await pendingMerge(checkout) !== undefined) return true;
-  using draft = draftIndex(checkout);
-  const [tree, head] = await Promise.all([snapshot(draft, { copy }), readHead(checkout)]);
-  return tree !== head.tree;
-}
-
 /** Merges `commit` into the worktree and gives the files in conflict. `commitWork` finishes the merge. */
 export async function beginMerge(workspace: Workspace, commit: string): Promise<string[]> {
   const { repository, base_commit: start } = workspace;

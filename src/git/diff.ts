@@ -21,7 +21,7 @@ export interface ChangedFile {
 const STATUSES: Record<string, ChangedFile["status"]> = { A: "added", D: "deleted", R: "renamed" };
 
 /** Comparing lines takes several times a file's size in memory, so larger files count as binary. */
-export const TEXT_BYTES = 32 * 1024 * 1024;
+const TEXT_BYTES = 32 * 1024 * 1024;
 
 /** How every comparison is made. It runs in the user's checkout, so an agent's attributes hide nothing. */
 export const DIFF = ["diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"];

@@ -18,7 +18,7 @@ async function post(url: string, body: string, headers: Record<string, string>):
   return { http: response.status, retry: response.headers.get("retry-after"), ...await response.json() };
 }
 
-Deno.test("a verified webhook makes one task and run with its body as the signal, within its limits", async () => {
+Deno.test("a verified webhook makes one task and run with its body as the signal, once across servers, within its limits", async () => {
   const triggers = { deploy: { ...deploy, maxPerHour: 3 } };
   await using w = await reviewWorld({ config: { agents, triggers }, env: { HOOK_SECRET: SECRET } });
   await w.call("create_project", { path: w.repo });
@@ -37,7 +37,9 @@ Deno.test("a verified webhook makes one task and run with its body as the signal
   assert.deepEqual(refusals.map((it) => it.http), [401, 401, 401, 401, 400, 413, 200]);
   assert.equal((await w.call("list_tasks")).total, 0);
 
-  const deliveries = await Promise.all([1, 2, 3].map(() => post(url, body, signed(body, "1"))));
+  const second = `${(await w.serve()).url}/hooks/deploy`;
+  assert.notEqual(second, url);
+  const deliveries = await Promise.all([url, second, url].map((to) => post(to, body, signed(body, "1"))));
   assert.deepEqual(deliveries.map((it) => it.status).sort(), ["duplicate", "duplicate", "started"]);
   assert.equal(new Set(deliveries.map((it) => it.run_id)).size, 1);
   const signal = async ({ run_id }: Answer) => {

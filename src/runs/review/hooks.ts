@@ -45,7 +45,9 @@ export async function runHook(
   throw new FridayError(
     "conflict",
     `Your ${hook.name} hook ${how}, so nothing was changed. Mend what it reports and try again. It ran in the ` +
-      `sandbox: list any other file that it needs under sandbox.readable.\n\n${fence(output.text)}`,
+      `sandbox, where "setup" installs the project's tools and sandbox.readable opens other files.\n\n${
+        fence(output.text)
+      }`,
   );
 }
 
