@@ -1,6 +1,7 @@
 import { credsAuthenticator, type NodeConnectionOptions } from "@nats-io/transport-node";
 import type { Settings } from "../config/settings.ts";
 import { FridayError, messageOf } from "../model/errors.ts";
+import { decodeText } from "../system/decode.ts";
 import { expandPath } from "../system/home.ts";
 
 const LOOPBACK = /^(localhost|127(\.\d{1,3}){3}|\[::1\])$/i;
@@ -30,7 +31,9 @@ export function connectionOptions(settings: Settings): NodeConnectionOptions {
   const url = parseUrl(settings);
   const read = (key: "credsFile" | "caFile" | "certFile" | "keyFile"): string | undefined => {
     try {
-      return cluster[key] && Deno.readTextFileSync(expandPath(cluster[key], env, home.root));
+      const bytes = cluster[key] ? Deno.readFileSync(expandPath(cluster[key], env, home.root)) : undefined;
+      // The NATS client cannot read credentials with Windows line endings.
+      return bytes && decodeText(bytes).replaceAll("\r\n", "\n");
     } catch (cause) {
       throw new FridayError("invalid", `Cannot read cluster.${key}: ${messageOf(cause)}. Correct its path.`, { cause });
     }

@@ -4,8 +4,8 @@ import type { RunEvent } from "../../model/event.ts";
 import { LIMITS } from "../../model/limits.ts";
 import { blankOutcome, type Outcome } from "../../model/run.ts";
 import { clip } from "../../model/text.ts";
-import { announce, emit, type Sink } from "../../runner/events.ts";
-import { acceptOutcome, endRun, needsLanding } from "../../runs/end_run.ts";
+import { emit, type Sink } from "../../runner/events.ts";
+import { acceptOutcome, announceEnding, endRun, needsLanding } from "../../runs/end_run.ts";
 import { recordUsage } from "../../runs/progress.ts";
 import { dispatch } from "../../runs/queue.ts";
 import { logPath, logSize } from "../../store/log_file.ts";
@@ -146,9 +146,7 @@ export class Intake implements Disposable {
     if (!findRemoteRun(app.store, marker)) return;
     const outcome = status === "interrupted" ? null : { ...facts, status };
     if (outcome === null || !needsLanding(story.run, outcome)) {
-      const sink = this.#sink(story, story.logged);
-      if (facts.error) emit(sink, { type: "error", text: facts.error });
-      announce(sink, `Run ${status}${facts.reason ? ` (${facts.reason})` : ""}`);
+      announceEnding(this.#sink(story, story.logged), { ...facts, status });
     }
     // Whoever sees that the run has ended must find its whole log.
     this.#closeLog(story);

@@ -1,0 +1,98 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { join } from "node:path";
+import { Store } from "../../src/store/store.ts";
+import { createCluster, heldOn } from "../../tests/support/cluster.ts";
+import { HOLD, start } from "../../tests/support/shell_agents.ts";
+import { until } from "../../tests/support/world.ts";
+
+/** `ratio` is ours over the reference. A measure with nothing to compare has neither. */
+export interface ClusterRow {
+  measure: string;
+  ours: number;
+  reference: number | null;
+  ratio: number | null;
+  target: string;
+  met: boolean;
+}
+
+const RUNS = 200;
+const SLOTS = 5;
+const WAIT_SECONDS = 4;
+const SPEED_UP = 3.5;
+const EVENTS = 200_000;
+const TICKS_PER_SECOND = 100;
+
+/** The processor time of a process and of the children that it has waited for. Linux only. */
+function processorSeconds(pid: number): number {
+  if (Deno.build.os !== "linux") return NaN;
+  const stat = Deno.readTextFileSync(`/proc/${pid}/stat`);
+  const ticks = stat.slice(stat.lastIndexOf(")") + 2).split(" ").slice(11, 15);
+  return ticks.reduce((sum, count) => sum + Number(count), 0) / TICKS_PER_SECOND;
+}
+
+/** Queues the runs, then starts the workers. Times them from the first start to the last end. */
+async function drain(workers: number, script: string): Promise<{ seconds: number; hubSeconds: number }> {
+  await using cluster = await createCluster({ agents: { bench: script } });
+  for (let run = 0; run < RUNS; run++) await start(cluster, "bench");
+  const { pid } = cluster.hub().process;
+  const before = processorSeconds(pid);
+  await Promise.all(Array.from({ length: workers }, (_, at) => cluster.addWorker(`w${at}`, { slots: SLOTS })));
+  // Asking the hub would count against it.
+  using store = new Store(join(cluster.home, "friday.db"));
+  const count = (condition: string): number =>
+    store.column<number>(`SELECT count(*) FROM runs WHERE ${condition}`)[0] ?? 0;
+  const deadline = Date.now() + 30 * 60_000;
+  while (count("ended_at IS NULL") > 0 && Date.now() < deadline) await sleep(250);
+  const succeeded = count("status = 'succeeded'");
+  if (succeeded < RUNS) {
+    throw new Error(`Only ${succeeded} of ${RUNS} runs succeeded: ${store.column("SELECT DISTINCT error FROM runs")}`);
+  }
+  const [seconds = NaN] = store.column<number>(
+    "SELECT unixepoch(max(ended_at), 'subsec') - unixepoch(min(started_at), 'subsec') FROM runs",
+  );
+  return { seconds, hubSeconds: processorSeconds(pid) - before };
+}
+
+/** Lets the events gather in NATS while the hub is down, so that the time is the hub's alone. */
+async function eventsPerSecond(): Promise<number> {
+  await using cluster = await createCluster({ agents: { bench: `${HOLD}; seq -f '%080.0f' ${EVENTS}` } });
+  const worker = await cluster.addWorker("w");
+  const run = await start(cluster, "bench");
+  const release = await heldOn(worker);
+  await cluster.killHub();
+  release();
+  await until(() => worker.output().includes("succeeded"));
+  await cluster.startHub();
+  const begun = Date.now();
+  const { ended_at } = await cluster.finish(run);
+  const { events: [last] } = await cluster.call("get_logs", { run_id: run.id, tail: 1 });
+  if (last.seq < EVENTS) throw new Error(`Only ${last.seq} of ${EVENTS} events arrived.`);
+  return EVENTS / ((Date.parse(ended_at) - begun) / 1000);
+}
+
+export async function benchCluster(): Promise<ClusterRow[]> {
+  const waiting = `sleep ${WAIT_SECONDS}`;
+  const [one, four] = [await drain(1, waiting), await drain(4, waiting)];
+  const rush = await drain(4, "echo done > result.txt");
+  const alone = (measure: string, ours: number): ClusterRow => ({
+    measure,
+    ours,
+    reference: null,
+    ratio: null,
+    target: "measured",
+    met: true,
+  });
+  return [
+    {
+      measure: `${RUNS} runs that wait ${WAIT_SECONDS} s, on 4 workers against 1, ${SLOTS} slots each (s)`,
+      ours: four.seconds,
+      reference: one.seconds,
+      ratio: four.seconds / one.seconds,
+      target: `at least ${SPEED_UP} times as fast`,
+      met: one.seconds / four.seconds >= SPEED_UP,
+    },
+    alone("Runs a second that each commit a file, with hub, NATS and 4 workers on one machine", RUNS / rush.seconds),
+    alone("Such runs for each second of the hub's processor time, its git included", RUNS / rush.hubSeconds),
+    alone("Log events a second that one hub takes, 80 characters each", await eventsPerSecond()),
+  ];
+}
