@@ -9,8 +9,8 @@ import { errorResponse } from "./errors.ts";
 import { limitBody, protectPages, sameSiteOnly } from "./guards.ts";
 import { hookRoutes } from "./hooks.ts";
 import type { Connection } from "./request.ts";
-import { sseRoutes } from "./sse.ts";
-import { streamableRoutes } from "./streamable.ts";
+import { sseRoutes } from "../mcp/remote/sse.ts";
+import { streamableRoutes } from "../mcp/remote/streamable.ts";
 
 export interface RouteOptions {
   token: string;

@@ -2,10 +2,10 @@
 import { ClientCapabilitiesSchema } from "@modelcontextprotocol/sdk/types.js";
 import { join } from "node:path";
 import * as z from "zod";
-import type { SessionMemory } from "../mcp/session.ts";
-import { messageOf } from "../model/errors.ts";
-import type { App } from "../runs/app.ts";
-import { makeFolder, replaceFile, unlessMissing } from "../system/files.ts";
+import type { SessionMemory } from "../session.ts";
+import { messageOf } from "../../model/errors.ts";
+import type { App } from "../../runs/app.ts";
+import { makeFolder, replaceFile, unlessMissing } from "../../system/files.ts";
 
 /** Most clients leave without a word, so only the sessions used last are kept. */
 const KEPT = 1_000;

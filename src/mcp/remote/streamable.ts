@@ -3,11 +3,11 @@ import { WebStandardStreamableHTTPServerTransport as HttpTransport } from "@mode
 // @ts-types="@modelcontextprotocol/sdk/types"
 import { CancelledNotificationSchema, LATEST_PROTOCOL_VERSION } from "@modelcontextprotocol/sdk/types.js";
 import { type Context, Hono } from "hono";
-import { openSession, type SessionMemory } from "../mcp/session.ts";
-import { LIMITS } from "../model/limits.ts";
-import type { App } from "../runs/app.ts";
-import { sessionOptions, unknownSession } from "./mcp_session.ts";
-import type { Connection } from "./request.ts";
+import { openSession, type SessionMemory } from "../session.ts";
+import { LIMITS } from "../../model/limits.ts";
+import type { App } from "../../runs/app.ts";
+import { sessionOptions, unknownSession } from "./admit.ts";
+import type { Connection } from "../../http/request.ts";
 import { SavedSessions } from "./saved_sessions.ts";
 
 /** Sessions with no open request that stay in memory. Older ones come back from disk when their client does. */
