@@ -23,6 +23,8 @@ export interface WorkerView {
 export interface ClusterView {
   /** Whether `cluster.url` is set. */
   configured: boolean;
+  /** Where a run goes that names no worker: `local`, `any` or a name. */
+  default_worker: string;
   /** The NATS server, without credentials. */
   url: string | null;
   /** Whether this machine's hub is connected. */
@@ -38,7 +40,16 @@ export interface ClusterView {
 export async function describeCluster(app: App): Promise<ClusterView> {
   const settings = app.settings();
   const configured = settings.config.cluster.url !== undefined;
-  const view: ClusterView = { configured, url: null, hub: false, problem: null, queued: 0, workers: [] };
+  const default_worker = settings.config.cluster.defaultWorker ?? "local";
+  const view: ClusterView = {
+    configured,
+    default_worker,
+    url: null,
+    hub: false,
+    problem: null,
+    queued: 0,
+    workers: [],
+  };
   if (!configured) return view;
   const [{ serverName }, { openLink }, { listPresent, mismatch, readIdentity }, { remoteRuns }] = await Promise.all([
     import("./address.ts"),
