@@ -36,7 +36,7 @@ export default agent({
   );
   ctx.stream.progress(`Raising ${from} to ${to}`);
   // Replacing the text keeps the file's layout.
-  writeFileSync(manifest, text.replace(new RegExp(`("version"\\s*:\\s*")${RegExp.escape(from)}"`), `$1${to}"`));
+  writeFileSync(manifest, text.replace(new RegExp(`("version"\\s*:\\s*")${from.replaceAll(".", "\\.")}"`), `$1${to}"`));
 
   const changelog = existsSync("CHANGELOG.md") ? readFileSync("CHANGELOG.md", "utf8") : "# Changelog\n";
   const entry = `## ${to} (${ctx.session.datetime.slice(0, 10)})\n\n${notes.map((note) => `- ${note}`).join("\n")}`;

@@ -50,7 +50,8 @@ class PartSearch<T> {
   aimed(): Found<T> | null {
     const text = this.#text;
     const { keys } = this.target;
-    const names = keys.map((key) => RegExp.escape(key)).join("|");
+    // Not RegExp.escape: authors also test their agents under Node 20.
+    const names = keys.map((key) => key.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|");
     const spelledKey = new RegExp(`["'\\u2018-\\u201e](?:${names})["'\\u2018-\\u201e]`);
     const hint = new RegExp(`${spelledKey.source}|\\\\[u/]`, "g");
     const scanner = new ObjectScanner(text);

@@ -20,10 +20,8 @@ function isAbsent(object: unknown, path: PropertyKey[]): boolean {
 }
 
 function explain(issues: z.core.$ZodIssue[], object: JsonObject): string {
-  const { missing = [], wrong = [] } = Object.groupBy(
-    issues,
-    ({ path }) => isAbsent(object, path) ? "missing" : "wrong",
-  );
+  const missing = issues.filter(({ path }) => isAbsent(object, path));
+  const wrong = issues.filter(({ path }) => !isAbsent(object, path));
   const names = new Set(missing.map(({ path }) => `'${path.join(".")}'`));
   return [
     ...(names.size > 0 ? [`missing {${[...names].join(", ")}}`] : []),
