@@ -1,0 +1,21 @@
+import type { Row } from "./measure.ts";
+
+export interface Section {
+  /** A section gives rows, or a table of its own. */
+  load(): Promise<() => Promise<Row[] | string>>;
+  /** Set if it runs other makers' servers, which get no network. It fetches them. */
+  install?(): Promise<unknown>;
+}
+
+export const SECTIONS: Record<string, Section> = {
+  peers: {
+    load: async () => (await import("./peers.ts")).benchPeers,
+    install: async () => (await import("./contenders.ts")).installPeers(),
+  },
+  scale: { load: async () => (await import("./scale.ts")).benchScale },
+  runs: { load: async () => (await import("./runs.ts")).benchRuns },
+  plans: { load: async () => (await import("./plans.ts")).benchPlans },
+  operations: { load: async () => (await import("./operations.ts")).benchOperations },
+  code: { load: async () => (await import("./code_agents.ts")).benchCodeAgents },
+  dashboard: { load: async () => (await import("./dashboard.ts")).benchDashboard },
+};
