@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import type { Page } from "playwright-core";
-import { assertAccessible, launchBrowser, openDashboard } from "../support/browser.ts";
+import { assertAccessible, launchBrowser, openDashboard, signIn } from "../support/browser.ts";
+import { createCluster, heldOn } from "../support/cluster.ts";
 import { HOLD, release, sh } from "../support/shell_agents.ts";
 import { calls, PROVIDERS, scriptedProvider } from "../support/tool_fixtures.ts";
 import { until } from "../support/world.ts";
@@ -125,6 +126,7 @@ Deno.test("the dashboard goes from an empty board to a reviewed and merged task,
   await assertUsable(page);
   await visit("agents");
   await sees(page, "Not ready");
+assert.equal(await region(page, "Workers").count(), 0);
   await assertUsable(page);
 });
 
@@ -287,6 +289,31 @@ Deno.test("a long log follows its run until the reader scrolls away, and Stop en
   assert.deepEqual(await page.evaluate("shown"), [["talker: Stopped", "#1 Talk"]]);
 });
 
+Deno.test("a long conversation of uneven entries opens at its end, and an unfolded call stays so when scrolled past", async () => {
+  await using dashboard = await openDashboard(browser);
+  const { page, world, api, visit } = dashboard;
+  Deno.mkdirSync(join(world.home, "agents"), { recursive: true });
+  Deno.writeTextFileSync(join(world.home, "agents", "chatty.ts"), `import { agent, ok } from "friday-dev/sdk";
+    export default agent({ id: "chatty", version: "1.0.0", description: "Talks" }, (_, { stream }) => {
+      for (let step = 1; step <= 6000; step++) {
+        stream.message("Step " + step + "\\n\\n" + "- item\\n".repeat(step % 7));
+        stream.emit("mark", { text: "mark " + step, detail: "detail " + step });
+      }
+      return ok("Said it all");
+    });`);
+  await api("create_task", { title: "Chat" });
+  const run = await api("run_agent", { task_id: 1, agent: "chatty" });
+  await until(async () => (await api("get_run", { run_id: run.id, wait_seconds: 50 })).ended_at);
+  await visit("tasks/1/log");
+  const log = region(page, "Log");
+  await sees(log, "Said it all");
+  await button(log, "mark mark 6000").click();
+  await log.press("Home");
+  await sees(log, "Starting chatty");
+  await button(page, "Jump to the end").click();
+  await sees(log, "detail 6000");
+});
+
 Deno.test("a race is started, compared side by side and merged from the page", async () => {
   const agents = { left: sh("echo from left > side.txt"), right: sh("echo from right > side.txt") };
   await using dashboard = await openDashboard(browser, {
@@ -355,4 +382,30 @@ Deno.test("a plan is started from the page and drawn as a graph whose states cha
   await visit("plans");
   await page.getByRole("link", { name: "Plan 2 Succeeded release" }).waitFor();
   await assertUsable(page);
+});
+
+Deno.test("with a cluster, the Run form offers a worker's own agents, and the worker's load shows", async () => {
+  await using cluster = await createCluster({ agents: { remote: `${HOLD}; echo far > far.txt` } });
+  const worker = await cluster.addWorker("attic", { slots: 2 });
+  await using dashboard = await signIn(browser, cluster);
+  const { page, visit } = dashboard;
+  await cluster.call("create_task", { title: "Go far" });
+  await visit("tasks/1");
+  await button(page, "Run").click();
+  const [place, agent] = [page.getByRole("combobox", { name: "Worker" }), page.getByRole("radio", { name: "remote Ready" })];
+  assert.equal(await place.inputValue(), "any");
+  await place.selectOption("This machine");
+  await agent.waitFor({ state: "detached" });
+  await place.selectOption("attic (0 of 2 slots busy)");
+  await agent.check();
+  await button(page, "Start run").click();
+
+  const letGo = await heldOn(worker);
+  await visit("agents");
+  await sees(region(page, "Workers"), "1 of 2 slots busy");
+  await assertUsable(page);
+  await page.getByRole("link", { name: "Task #1" }).click();
+  letGo();
+  await sees(page, "on attic");
+  await sees(page, "Review 1 changed file");
 });

@@ -2,20 +2,18 @@ import assert from "node:assert/strict";
 import axe from "axe-core";
 import { type Browser, chromium, type Page } from "playwright-core";
 import { toolPath } from "./tools.ts";
-import { createWorld } from "./world.ts";
+import { createWorld, type World } from "./world.ts";
 
 export async function launchBrowser(): Promise<Browser> {
   return await chromium.launch({ executablePath: await toolPath("chromium"), timeout: 120_000 });
 }
 
 /**
- * A scratch user with a server, and a page that `friday-dev dashboard` has signed in. Disposal fails if a page threw,
- * broke the content security policy or asked another host for anything.
+ * A page that `friday-dev dashboard` has signed in, at an empty board. Disposal fails if a page threw, broke the
+ * content security policy or asked another host for anything.
  */
-export async function openDashboard(browser: Browser, options: Parameters<typeof createWorld>[0] = {}) {
+export async function signIn(browser: Browser, world: Pick<World, "json">) {
   await using stack = new AsyncDisposableStack();
-  const world = stack.use(await createWorld(options));
-  const server = await world.serve();
   const faults: string[] = [];
   stack.defer(() => assert.deepEqual(faults, []));
   const context = stack.use(await browser.newContext({ viewport: { width: 1280, height: 800 }, reducedMotion: "reduce" }));
@@ -29,9 +27,19 @@ export async function openDashboard(browser: Browser, options: Parameters<typeof
   await page.goto(link);
   await page.getByRole("heading", { name: "No tasks yet" }).waitFor();
   /** Opens a view of the project, such as `tasks/1/log`. */
-  const visit = (path: string) => page.goto(`${server.url}/#/app/${path}`);
+  const visit = (path: string) => page.goto(`${new URL(link).origin}/#/app/${path}`);
   const cleanup = stack.move();
-  return { world, server, api: server.api, context, page, link, visit, [Symbol.asyncDispose]: () => cleanup.disposeAsync() };
+  return { context, page, link, visit, [Symbol.asyncDispose]: () => cleanup.disposeAsync() };
+}
+
+/** A scratch user with a server and a page that is signed in. */
+export async function openDashboard(browser: Browser, options: Parameters<typeof createWorld>[0] = {}) {
+  await using stack = new AsyncDisposableStack();
+  const world = stack.use(await createWorld(options));
+  const server = await world.serve();
+  const signedIn = stack.use(await signIn(browser, world));
+  const cleanup = stack.move();
+  return { ...signedIn, world, server, api: server.api, [Symbol.asyncDispose]: () => cleanup.disposeAsync() };
 }
 
 /** Asserts that axe finds nothing serious, in either theme. */

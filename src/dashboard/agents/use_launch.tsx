@@ -1,9 +1,11 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { type Autonomy, AUTONOMY_LEVELS, AUTONOMY_MEANING, DEFAULT_AUTONOMY, exceeds } from "../../model/autonomy.ts";
+import type { AgentEntry } from "../../runs/readiness.ts";
 import { APART_FROM_TASKS, useQuery } from "../api/use_query.ts";
 import { Choice, Choices } from "../ui/form.tsx";
 import { Notice, Pending, Sentence } from "../ui/states.tsx";
+import { usePlace } from "./use_place.tsx";
 
 /** Who is to do some work, how freely and where, and the fields in which that is chosen. */
 export interface Launch {
@@ -19,20 +21,30 @@ const AUTONOMY_NAMES: Record<Autonomy, string> = {
   "skip-permissions-unsafe": "Skip permissions (unsafe)",
 };
 
+/** Ready agents come first. With `remote`, it is those that are ready, whatever this machine has. */
+export function offered(local: AgentEntry[], remote?: AgentEntry[]): AgentEntry[] {
+  if (!remote) return local.toSorted((a, b) => Number(b.ready) - Number(a.ready));
+  const absent = local.filter(({ name }) => !remote.some((agent) => agent.name === name));
+  return [...remote, ...absent.map(({ name }) => ({ name, ready: false, problem: "Waits for a worker that has it." }))];
+}
+
 export function useLaunch(
   project: string,
-  { several = false, preferred }: { several?: boolean; preferred?: string } = {},
+  { several = false, preferred = {} }: { several?: boolean; preferred?: { agent?: string; worker?: string | null } },
 ): Launch {
   const { data, error } = useQuery("list_agents", { project }, APART_FROM_TASKS);
+  const place = usePlace(preferred.worker === null ? "local" : preferred.worker);
   const [picked, setPicked] = useState<string[]>();
   const [wanted, setWanted] = useState(DEFAULT_AUTONOMY);
   if (!data) return { agents: [], autonomy: wanted, fields: <Pending error={error} /> };
 
   const ceiling = data.max_autonomy;
   const autonomy = exceeds(wanted, ceiling) ? ceiling : wanted;
-  const listed = data.agents.toSorted((a, b) => Number(b.ready) - Number(a.ready));
-  const first = listed.find(({ name, ready }) => ready && name === preferred) ?? listed.find(({ ready }) => ready);
-  const agents = (picked ?? (first ? [first.name] : [])).slice(0, several ? undefined : 1);
+  const listed = offered(data.agents, place.ready);
+  const first = listed.find(({ name, ready }) => ready && name === preferred.agent) ??
+    listed.find(({ ready }) => ready);
+  const agents = (picked ?? [first?.name]).flatMap((wish) => listed.find(({ name }) => name === wish)?.name ?? [])
+    .slice(0, several ? undefined : 1);
   const pick = (name: string): void => {
     if (!several) setPicked([name]);
     else setPicked(agents.includes(name) ? agents.filter((other) => other !== name) : [...agents, name]);
@@ -40,6 +52,7 @@ export function useLaunch(
   const fields = (
     <>
       {data.notices.map((text) => <Notice key={text} text={text} />)}
+      {place.field}
       <Choices legend={several ? "Agents" : "Agent"}>
         {listed.map(({ name, ready, problem, description }) => (
           <Choice
@@ -77,5 +90,5 @@ export function useLaunch(
       </Choices>
     </>
   );
-  return { agents, autonomy, fields };
+  return { agents, autonomy, worker: place.worker, fields };
 }

@@ -44,6 +44,8 @@ export function Feed(props: Props): VNode {
   const scroller = useRef<HTMLElement>(null);
   const virtualizer = useVirtualizer(props, scroller);
   const [following, setFollowing] = useState(true);
+  // Items turn out shorter or taller than guessed. A correction for that would pass for the reader scrolling up.
+  virtualizer.shouldAdjustScrollPositionOnItemSizeChange = following ? () => false : undefined;
   const lastTop = useRef(0);
   useLayoutEffect(() => {
     const element = scroller.current;
@@ -55,6 +57,10 @@ export function Feed(props: Props): VNode {
   const atEnd = (element: HTMLElement): boolean =>
     element.scrollHeight - element.scrollTop - element.clientHeight < NEAR_END;
   const leftEnd = (element: HTMLElement): boolean => element.scrollTop < lastTop.current && !atEnd(element);
+  const jump = (): void => {
+    lastTop.current = 0;
+    setFollowing(true);
+  };
   const items = virtualizer.getVirtualItems();
   return (
     <div class="feed">
@@ -82,7 +88,7 @@ export function Feed(props: Props): VNode {
       {!following && virtualizer.getTotalSize() > (scroller.current?.clientHeight ?? 0) && (
         <Button
           icon={ArrowDown}
-          onClick={() => setFollowing(true)}
+          onClick={jump}
         >
           Jump to the end
         </Button>

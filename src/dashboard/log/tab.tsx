@@ -35,11 +35,7 @@ function Ending({ task, run, log }: { task: TaskView; run?: Run; log: Log }): VN
     );
   }
   if (!run || isActive(run) || !log.complete) {
-    const doing = run?.status === "queued"
-      ? `Waiting for ${run.waiting_for ?? "its turn"}`
-      : run?.status === "running"
-      ? "Working"
-      : "Loading";
+    const doing = run?.waiting_for ? `Waiting for ${run.waiting_for}` : run && isActive(run) ? "Working" : "Loading";
     return (
       <p class="ending line muted">
         <StateIcon state="running" />

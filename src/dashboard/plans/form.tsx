@@ -25,7 +25,7 @@ export function PlanForm({ project, after }: { project: string; after?: PlanView
     new Set(after?.steps.filter(({ state }) => state !== "landed").map(({ task_id }) => task_id)),
   );
   const { data, error } = useLoaded([project, query], () => openTasks(project, query), ofProject(project));
-  const { agents: [agent = ""], autonomy, worker, fields } = useLaunch(project, { preferred: after?.agent });
+  const { agents: [agent = ""], autonomy, worker, fields } = useLaunch(project, { preferred: after });
   const tasks = data?.flatMap((page) => page.tasks).filter(({ running }) => !running).sort((a, b) => a.id - b.id) ?? [];
   const listed = new Set(tasks.map(({ id }) => id));
   const all = listed.isSubsetOf(chosen);

@@ -1,5 +1,6 @@
 import { FileDiff, GitBranch } from "lucide-preact";
 import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
 import { isActive } from "../../model/run.ts";
 import type { RunSummary, TaskView } from "../../runs/views.ts";
 import { call } from "../api/client.ts";
@@ -18,9 +19,9 @@ import { useDiff } from "./use_diff.ts";
 export function ChangesTab({ task, run }: { task: TaskView; run: RunSummary }): VNode {
   const { data: diff, error } = useDiff(run);
   const full = useQuery("get_run", { run_id: run.id }, ofTask(task.id)).data;
+  const drafts = useMemo(() => draftsOf(run), [run.id]);
   if (!diff) return <Pending error={error} />;
 
-  const drafts = draftsOf(run);
   const comments = drafts.value.filter(({ text }) => text.trim()).map(({ id: _id, ...comment }) => comment);
   const send = async (message: string): Promise<void> => {
     await call("send_review", { task_id: task.id, run_id: run.id, comments, message: message || undefined });

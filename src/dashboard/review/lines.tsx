@@ -1,14 +1,30 @@
-import type { VNode } from "preact";
+import { cloneElement, type VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { Spans } from "../ui/code.tsx";
 import { highlight, type Span } from "../ui/highlight.ts";
 import { counted } from "../ui/words.ts";
-import { beginComment, CommentBox, type Drafts } from "./comments.tsx";
+import { beginComment, CommentBox, type Draft, type Drafts } from "./comments.tsx";
 import { emphasise } from "./emphasis.ts";
 import { type Line, linesOf } from "./patch.ts";
 
+interface RowProps {
+  line: Line;
+  spans: Span[];
+  /** Whether Tab stops here. */
+  entry: boolean;
+  path: string;
+  drafts?: Drafts;
+  /** The comments whose range holds this line. */
+  covering?: Draft[];
+}
+
 const FIRST_LINES = 1_000;
 const SIGNS = { added: "+", removed: "−", context: "", note: "" };
+
+function placeOf(line: Line): Pick<Draft, "side" | "line"> {
+  const side = line.kind === "removed" ? "old" : "new";
+  return { side, line: line[side] ?? 0 };
+}
 
 /** Each version of the file is coloured as a whole, so that comments and strings carry over lines. */
 function colour(lines: Line[], path: string): Map<Line, Span[]> {
@@ -33,55 +49,63 @@ function steer(event: KeyboardEvent): void {
   gutters[at + step]?.focus();
 }
 
+function Row({ line, spans, entry, path, drafts, covering = [] }: RowProps): VNode {
+  if (line.kind === "note") return <div class="diff-note">{line.text}</div>;
+  const place = { path, ...placeOf(line) };
+  const numbers = (
+    <>
+      <span data-number={line.old} />
+      <span data-number={line.new} />
+    </>
+  );
+  return (
+    <div class={`diff-row ${line.kind} ${covering.length > 0 ? "marked" : ""}`}>
+      {drafts
+        ? (
+          <button
+            type="button"
+            class="gutter"
+            tabIndex={entry ? 0 : -1}
+            aria-label={`Add a comment on ${place.side === "old" ? "old " : ""}line ${place.line}`}
+            onClick={({ shiftKey }) => beginComment(drafts, place, shiftKey)}
+          >
+            {numbers}
+          </button>
+        )
+        : <span class="gutter">{numbers}</span>}
+      <span class="sign">{SIGNS[line.kind]}</span>
+      <span class="source">
+        <Spans spans={spans} />
+      </span>
+      {drafts &&
+        covering.filter((draft) => draft.end_line === place.line).map((draft) => (
+          <CommentBox key={draft.id} draft={draft} drafts={drafts} />
+        ))}
+    </div>
+  );
+}
+
 /** One file's changed lines. With `drafts`, they can be commented on. */
 export function Lines({ path, section, drafts }: { path: string; section: string; drafts?: Drafts }): VNode {
   const [count, setCount] = useState(FIRST_LINES);
   const all = useMemo(() => linesOf(section), [section]);
-  const [lines, code] = useMemo(() => {
+  // Rows without a comment stay the same elements, so that typing draws none of them again.
+  const plain = useMemo(() => {
     const lines = all.slice(0, count);
-    const spans = colour(lines, path);
-    return [lines, lines.map((line, at) => <Spans key={at} spans={spans.get(line) ?? []} />)];
-  }, [all, count]);
+    const [spans, first] = [colour(lines, path), lines.find(({ kind }) => kind !== "note")];
+    return lines.map((line, at): VNode<RowProps> => (
+      <Row key={at} line={line} spans={spans.get(line) ?? []} entry={line === first} path={path} drafts={drafts} />
+    ));
+  }, [all, count, drafts]);
   const here = drafts?.value.filter((draft) => draft.path === path) ?? [];
-  const first = lines.find(({ kind }) => kind !== "note");
-  const row = (line: Line, at: number): VNode => {
-    if (line.kind === "note") return <div key={at} class="diff-note">{line.text}</div>;
-    const side = line.kind === "removed" ? "old" : "new";
-    const number = line[side] ?? 0;
-    const covering = here.filter((draft) => draft.side === side && draft.line <= number && number <= draft.end_line);
-    const numbers = (
-      <>
-        <span data-number={line.old} />
-        <span data-number={line.new} />
-      </>
-    );
-    return (
-      <div key={at} class={`diff-row ${line.kind} ${covering.length > 0 ? "marked" : ""}`}>
-        {drafts
-          ? (
-            <button
-              type="button"
-              class="gutter"
-              tabIndex={line === first ? 0 : -1}
-              aria-label={`Add a comment on ${side === "old" ? "old " : ""}line ${number}`}
-              onClick={({ shiftKey }) => beginComment(drafts, { path, side, line: number }, shiftKey)}
-            >
-              {numbers}
-            </button>
-          )
-          : <span class="gutter">{numbers}</span>}
-        <span class="sign">{SIGNS[line.kind]}</span>
-        <span class="source">{code[at]}</span>
-        {drafts &&
-          covering.filter((draft) => draft.end_line === number).map((draft) => (
-            <CommentBox key={draft.id} draft={draft} drafts={drafts} />
-          ))}
-      </div>
-    );
-  };
+  const rows = plain.map((row) => {
+    const { side, line } = placeOf(row.props.line);
+    const covering = here.filter((draft) => draft.side === side && draft.line <= line && line <= draft.end_line);
+    return covering.length > 0 ? cloneElement(row, { covering }) : row;
+  });
   return (
     <div class="diff" onKeyDown={steer}>
-      {all.length === 0 ? <div class="diff-note">No lines changed.</div> : lines.map(row)}
+      {all.length === 0 ? <div class="diff-note">No lines changed.</div> : rows}
       {all.length > count && (
         <button type="button" class="more" onClick={() => setCount(2 * count)}>
           Show {counted(Math.min(count, all.length - count), "more line")}

@@ -8,12 +8,12 @@ import { useQuery } from "../api/use_query.ts";
 import { BoardPage } from "../board/page.tsx";
 import { PlanPage } from "../plans/page.tsx";
 import { PlansPage } from "../plans/list.tsx";
-import { go, link, route } from "../route.ts";
+import { link, route } from "../route.ts";
 import { stored } from "../stored.ts";
 import { TaskForm } from "../task/form.tsx";
 import { TaskPage } from "../task/page.tsx";
 import { Dialogs, openDialog } from "../ui/dialog.tsx";
-import { NotFound, Page } from "../ui/page.tsx";
+import { NotFound, Page, Redirect } from "../ui/page.tsx";
 import { Empty, Pending } from "../ui/states.tsx";
 import { Toasts } from "../ui/toasts.tsx";
 import { UsagePage } from "../usage/page.tsx";
@@ -56,15 +56,14 @@ function Workspace({ projects }: { projects: Project[] }): VNode {
   const wanted = route.value.project;
   const project = wanted ? named(wanted) : named(lastProject.value) ?? projects[0];
   useShortcut("?", () => openDialog(<ShortcutList />));
-  useLayoutEffect(() => {
-    if (!wanted && project) go(link([project.name, "board"]), { replace: true });
-  });
+
   const absent = wanted ? <NotFound>There is no project called “{wanted}”.</NotFound> : <Welcome />;
   return (
     <div class="workspace">
       <button type="button" class="skip" onClick={() => document.querySelector("main")?.focus()}>
         Skip to content
       </button>
+      {!wanted && project && <Redirect to={link([project.name, "board"])} />}
       <Sidebar projects={projects} project={project?.name} />
       {project ? <View key={project.name} project={project.name} /> : absent}
     </div>

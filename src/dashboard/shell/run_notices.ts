@@ -24,7 +24,7 @@ export async function toggleNotifying(): Promise<void> {
 async function announce(run: Run): Promise<void> {
   const task = await call("get_task", { task_id: run.task_id });
   const title = `${run.agent}: ${outcomeOf(run)}`;
-  const body = `#${task.id} ${task.title}`;
+  const body = `#${task.id} ${task.title.replace(/(?<=^.{80}).+/su, "…")}`;
   const open = (): void =>
     go(taskLink(task, run.status === "succeeded" && run.changed_files ? "changes" : "log", run.id));
   if (route.value.view !== "tasks" || route.value.id !== String(task.id)) {

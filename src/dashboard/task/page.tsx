@@ -15,7 +15,7 @@ import { Button, IconButton, StopButton } from "../ui/buttons.tsx";
 import { openDialog } from "../ui/dialog.tsx";
 import { Select } from "../ui/form.tsx";
 import { StateBadge } from "../ui/marks.tsx";
-import { NotFound, Page } from "../ui/page.tsx";
+import { NotFound, Page, Redirect } from "../ui/page.tsx";
 import { Empty, Pending, Sentence } from "../ui/states.tsx";
 import { toast } from "../ui/toasts.tsx";
 import { nameOf, outcomeOf } from "../ui/words.ts";
@@ -119,6 +119,8 @@ export function TaskPage({ project, id }: { project: string; id: number }): VNod
         </main>
       );
   }
+  // A link from a worker's run does not know its task's project.
+  if (task.project !== project) return <Redirect to={taskLink(task, tab, Number(params.run))} />;
   const shown = { task, tab, run: task.runs.find((run) => run.id === Number(params.run)) ?? task.runs.at(-1) };
   return (
     <Page

@@ -14,7 +14,7 @@ const lastAgent = stored("agent", "");
 /** Starts a run or a race. A run carries on from the work of `from`. */
 export function RunForm({ task, from }: { task: TaskView; from?: RunSummary }): VNode {
   const [race, setRace] = useState(false);
-  const launch = useLaunch(task.project, { several: race, preferred: from?.agent ?? lastAgent.value });
+  const launch = useLaunch(task.project, { several: race, preferred: from ?? { agent: lastAgent.value } });
   const { agents, agents: [agent = ""], autonomy, worker } = launch;
   const start = async ({ model, message }: Fields): Promise<void> => {
     const request = { task_id: task.id, autonomy, worker };

@@ -5,7 +5,7 @@ import { useMemo } from "preact/hooks";
 import { Code } from "./code.tsx";
 
 /** Longer texts are shown as they are, because reading Markdown can take quadratic time. */
-const MOST_CHARACTERS = 50_000;
+const MOST_CHARACTERS = 20_000;
 
 function Outward({ href, children }: { href: string; children: ComponentChild }): VNode {
   if (!/^(https?:\/\/|mailto:)/i.test(href)) return <span title={href}>{children}</span>;

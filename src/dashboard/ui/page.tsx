@@ -1,7 +1,7 @@
 import { ChevronRight, Compass } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { link } from "../route.ts";
+import { go, link } from "../route.ts";
 import { Empty } from "./states.tsx";
 
 interface Props {
@@ -72,4 +72,9 @@ export function NotFound({ children }: { children: ComponentChildren }): VNode {
       </Empty>
     </Page>
   );
+}
+
+export function Redirect({ to }: { to: string }): null {
+  useLayoutEffect(() => go(to, { replace: true }), [to]);
+  return null;
 }
