@@ -5,7 +5,7 @@ import { assertAccessible, launchBrowser, openDashboard, signIn } from "../suppo
 import { createCluster, heldOn } from "../support/cluster.ts";
 import { HOLD, release, sh } from "../support/shell_agents.ts";
 import { calls, PROVIDERS, scriptedProvider } from "../support/tool_fixtures.ts";
-import { until } from "../support/world.ts";
+import { createWorld, until } from "../support/world.ts";
 
 const HTML = `<img src=x onerror="document.title='owned'"><b>bold</b>`;
 
@@ -94,8 +94,8 @@ Deno.test("the dashboard goes from an empty board to a reviewed and merged task,
   await button(page, /^Check passed/).click();
   await page.locator("pre", { hasText: "<b>checked</b>" }).waitFor();
   await button(page, "Add a comment on line 1").click();
-  await page.getByRole("textbox", { name: "Comment on line 1" }).fill("No markup, please.");
-  await button(page, "Add a comment on line 2").click({ modifiers: ["Shift"] });
+  await page.locator("textarea:focus").fill("No markup, please.");
+  for (const key of ["Escape", "ArrowDown", "Shift+Enter"]) await page.keyboard.press(key);
   await page.reload();
   assert.equal(await page.getByRole("textbox", { name: "Comment on lines 1–2" }).inputValue(), "No markup, please.");
   await assertOnlyText(page);
@@ -126,7 +126,7 @@ Deno.test("the dashboard goes from an empty board to a reviewed and merged task,
   await assertUsable(page);
   await visit("agents");
   await sees(page, "Not ready");
-assert.equal(await region(page, "Workers").count(), 0);
+  assert.equal(await region(page, "Workers").count(), 0);
   await assertUsable(page);
 });
 
@@ -203,6 +203,10 @@ Deno.test("the board follows other processes, and is worked by dragging, filteri
   await sees(page, "There is no task 999");
   assert.equal(await page.evaluate("getComputedStyle(document.body).colorScheme"), "dark");
 
+  await page.keyboard.press("?");
+  await sees(page.getByRole("dialog"), "Create a task");
+  await assertUsable(page);
+  await page.keyboard.press("Escape");
   await world.git("init", "--quiet", "../other");
   await button(page, "Add a project").click();
   await page.getByLabel("Path of a git repository").fill(join(world.root, "other"));
@@ -213,6 +217,22 @@ Deno.test("the board follows other processes, and is worked by dragging, filteri
   await sees(page, "No tasks yet");
   await page.getByRole("combobox", { name: "Project" }).selectOption("app");
   await card(page, "Done", "Fix the login").waitFor();
+});
+
+Deno.test("opened outside a repository, the dashboard asks for a first project and says what is wrong with a path", async () => {
+  await using world = await createWorld();
+  await using page = await browser.newPage();
+  await world.serve({ cwd: world.root });
+  await page.goto((await world.json(["dashboard"], { cwd: world.root })).url);
+  await button(page, "Add project").waitFor();
+  await assertUsable(page);
+  await button(page, "Add project").click();
+  await page.keyboard.type(`${world.userHome}\n`);
+  await sees(page.getByRole("alert"), "git");
+  await assertUsable(page);
+  await page.getByLabel("Path of a git repository").fill(world.repo);
+  await page.keyboard.press("Enter");
+  await sees(page, "No tasks yet");
 });
 
 Deno.test("a link signs in once, every tab stays live, and a lost connection is told and mended", async () => {
@@ -287,20 +307,29 @@ Deno.test("a long log follows its run until the reader scrolls away, and Stop en
   await sees(page, "Stopped");
   await page.waitForFunction(() => globalThis.shown.length > 0);
   assert.deepEqual(await page.evaluate("shown"), [["talker: Stopped", "#1 Talk"]]);
+
+  await page.getByLabel("Follow up with talker").fill("Go on");
+  await button(page, "Send").click();
+  await sees(log, "line 20000");
+  await log.press("Home");
+  await sees(log, "Go on");
 });
 
 Deno.test("a long conversation of uneven entries opens at its end, and an unfolded call stays so when scrolled past", async () => {
   await using dashboard = await openDashboard(browser);
   const { page, world, api, visit } = dashboard;
   Deno.mkdirSync(join(world.home, "agents"), { recursive: true });
-  Deno.writeTextFileSync(join(world.home, "agents", "chatty.ts"), `import { agent, ok } from "friday-dev/sdk";
+  Deno.writeTextFileSync(
+    join(world.home, "agents", "chatty.ts"),
+    `import { agent, ok } from "friday-dev/sdk";
     export default agent({ id: "chatty", version: "1.0.0", description: "Talks" }, (_, { stream }) => {
       for (let step = 1; step <= 6000; step++) {
         stream.message("Step " + step + "\\n\\n" + "- item\\n".repeat(step % 7));
         stream.emit("mark", { text: "mark " + step, detail: "detail " + step });
       }
       return ok("Said it all");
-    });`);
+    });`,
+  );
   await api("create_task", { title: "Chat" });
   const run = await api("run_agent", { task_id: 1, agent: "chatty" });
   await until(async () => (await api("get_run", { run_id: run.id, wait_seconds: 50 })).ended_at);
@@ -392,7 +421,10 @@ Deno.test("with a cluster, the Run form offers a worker's own agents, and the wo
   await cluster.call("create_task", { title: "Go far" });
   await visit("tasks/1");
   await button(page, "Run").click();
-  const [place, agent] = [page.getByRole("combobox", { name: "Worker" }), page.getByRole("radio", { name: "remote Ready" })];
+  const [place, agent] = [
+    page.getByRole("combobox", { name: "Worker" }),
+    page.getByRole("radio", { name: "remote Ready" }),
+  ];
   assert.equal(await place.inputValue(), "any");
   await place.selectOption("This machine");
   await agent.waitFor({ state: "detached" });

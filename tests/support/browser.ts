@@ -16,11 +16,16 @@ export async function signIn(browser: Browser, world: Pick<World, "json">) {
   await using stack = new AsyncDisposableStack();
   const faults: string[] = [];
   stack.defer(() => assert.deepEqual(faults, []));
-  const context = stack.use(await browser.newContext({ viewport: { width: 1280, height: 800 }, reducedMotion: "reduce" }));
+  const context = stack.use(
+    await browser.newContext({ viewport: { width: 1280, height: 800 }, reducedMotion: "reduce" }),
+  );
   context.setDefaultTimeout(60_000);
   context.on("weberror", (fault) => faults.push(String(fault.error().stack)));
   context.on("console", (message) => /Content Security Policy/.test(message.text()) && faults.push(message.text()));
-  context.on("request", (request) => /^(data:|http:\/\/127\.0\.0\.1:)/.test(request.url()) || faults.push(request.url()));
+  context.on(
+    "request",
+    (request) => /^(data:|http:\/\/127\.0\.0\.1:)/.test(request.url()) || faults.push(request.url()),
+  );
 
   const page = await context.newPage();
   const link: string = (await world.json(["dashboard"])).url;

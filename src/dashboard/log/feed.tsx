@@ -74,6 +74,13 @@ export function Feed(props: Props): VNode {
           else if (atEnd(element)) setFollowing(true);
           lastTop.current = element.scrollTop;
         }}
+        // The browser would glide there, and stop at the first correction on the way.
+        onKeyDown={(event) => {
+          if (event.key !== "Home" && event.key !== "End") return;
+          event.preventDefault();
+          if (event.key === "End") jump();
+          else event.currentTarget.scrollTop = 0;
+        }}
         // What has just been unfolded must stay in view.
         onClick={({ target }) => (target as Element).closest("[aria-expanded]") && setFollowing(false)}
       >

@@ -45,6 +45,7 @@ function Actions({ task, tab, run }: Shown): VNode {
   // After a race, which work to merge is a choice that only a run's own tab makes.
   const chosen = tab === "log" || tab === "changes" || rivalsOf(task, run).length === 0;
   const merge = run && chosen && !active && isMergeable(task, run) && <MergeForm task={task} run={run} />;
+  const finished = !!merge && run.status === "succeeded";
   const edit = (): void => openDialog(<TaskForm project={task.project} task={task} />);
   const start = (): void => openDialog(<RunForm task={task} from={run} />);
   useShortcut("e", edit);
@@ -55,8 +56,8 @@ function Actions({ task, tab, run }: Shown): VNode {
       <IconButton icon={Pencil} label="Edit task" onClick={edit} />
       {active
         ? <StopButton target={{ task_id: task.id }} />
-        : <Button icon={Play} primary={!merge && tab !== "compare"} onClick={start}>Run</Button>}
-      {merge && <Button icon={GitMerge} primary onClick={() => openDialog(merge)}>Merge</Button>}
+        : <Button icon={Play} primary={!finished && tab !== "compare"} onClick={start}>Run</Button>}
+      {merge && <Button icon={GitMerge} primary={finished} onClick={() => openDialog(merge)}>Merge</Button>}
     </>
   );
 }

@@ -4,8 +4,8 @@ import type { ComponentChild, VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import { Code } from "./code.tsx";
 
-/** Longer texts are shown as they are, because reading Markdown can take quadratic time. */
-const MOST_CHARACTERS = 20_000;
+/** Longer texts are shown as they are, because their elements would stall the page. */
+const MOST_CHARACTERS = 200_000;
 
 function Outward({ href, children }: { href: string; children: ComponentChild }): VNode {
   if (!/^(https?:\/\/|mailto:)/i.test(href)) return <span title={href}>{children}</span>;
