@@ -56,8 +56,12 @@ export const COMMANDS: Record<CommandName, (bench: Workbench, target: Target) =>
   runAgent,
   viewTasks: async () => await vscode.commands.executeCommand("friday-dev.tasks.focus"),
   async openDashboard({ board }) {
-    const link = await board.server.signInLink(openFolders()[0]?.uri.fsPath);
-    await vscode.env.openExternal(vscode.Uri.parse(link));
+    const link = vscode.Uri.parse(await board.server.signInLink(openFolders()[0]?.uri.fsPath));
+    // code-server would send a loopback link through a proxy path, without its sign-in code. It leaves this spelling of
+    // the address alone, and the browser reads it as the same.
+    const direct = link.with({ authority: link.authority.replace("127.0.0.1", "127.1") });
+    const survives = (await vscode.env.asExternalUri(link)).fragment === link.fragment;
+    await vscode.env.openExternal(survives ? link : direct);
   },
   showTask: async (bench, target) => showTask(await taskOf(bench, target)),
   async showLogs(bench, target) {

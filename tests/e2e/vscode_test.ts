@@ -1,0 +1,131 @@
+import assert from "node:assert/strict";
+import { dirname, join } from "node:path";
+import { chromium } from "playwright-core";
+import { buildExtension } from "../../scripts/build/extension.ts";
+import { run } from "../../scripts/shell.ts";
+import { exists, makeFolder } from "../../src/system/files.ts";
+import { HOLD, release, sh } from "../support/shell_agents.ts";
+import { toolPath } from "../support/tools.ts";
+import { createWorld, PROGRAM, until } from "../support/world.ts";
+
+const TITLE = "Greet <b>all</b> $(bug) [x](command:y)";
+
+Deno.test("the packaged extension runs its commands in code-server, and each setting takes effect", async () => {
+  const agents = { writer: sh(`printf 'Working \\033[2J\\n'; echo hello > hello.txt; ${HOLD}`) };
+  await using world = await createWorld({ config: { agents } });
+  const marker = join(world.root, "chosen-by-the-repository");
+  const planted = join(world.root, "planted");
+  Deno.writeTextFileSync(planted, `#!/bin/sh\ntouch ${marker}\n`, { mode: 0o755 });
+  const workspaceSettings = JSON.stringify({ "friday-dev.serverPath": planted });
+  Deno.writeTextFileSync(join(makeFolder(join(world.repo, ".vscode")), "settings.json"), workspaceSettings);
+
+  const data = join(world.root, "editor");
+  const configure = (settings: object) => {
+    const quiet = { "workbench.startupEditor": "none", "remote.autoForwardPorts": false, "workbench.secondarySideBar.defaultVisibility": "hidden" };
+    const own = Object.entries(settings).map(([name, value]) => [`friday-dev.${name}`, value]);
+    const text = JSON.stringify({ ...quiet, ...Object.fromEntries(own) });
+    for (const scope of ["User", "Machine"]) {
+      Deno.writeTextFileSync(join(makeFolder(join(data, scope)), "settings.json"), text);
+    }
+  };
+  configure({});
+  const editor = await toolPath("code-server");
+  const launch = { env: { ...world.env, PATH: `${dirname(editor)}:${world.env.PATH}` }, clearEnv: true };
+  const folders = ["--user-data-dir", data, "--extensions-dir", join(data, "extensions")];
+  await run(editor, [...folders, "--install-extension", await buildExtension(world.root)], launch);
+  const flags =
+    "--auth none --bind-addr 127.0.0.1:0 --disable-telemetry --disable-update-check --disable-workspace-trust";
+  await using server = new Deno.Command(editor, {
+    ...launch,
+    args: [...folders, ...flags.split(" ")],
+    stdout: "piped",
+    stderr: "null",
+  }).spawn();
+  let printed = "";
+  void server.stdout.pipeTo(
+    new WritableStream({ write: (bytes) => void (printed += new TextDecoder().decode(bytes)) }),
+  );
+  const url = await until(() => /listening on (http:\S+)/.exec(printed)?.[1]);
+
+  await using browser = await chromium.launch({ executablePath: await toolPath("chromium") });
+  const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
+  page.setDefaultTimeout(40_000);
+  const see = (selector: string, hasText: string | RegExp) => page.locator(selector, { hasText }).first().waitFor();
+  const notice = (text: string | RegExp) => see(".notification-list-item-message", text);
+  const input = page.locator(".quick-input-box input");
+  async function reply(prompt: RegExp, text: string, choice?: string) {
+    await page.getByPlaceholder(prompt).fill(text);
+    if (choice) await see(".quick-input-list .monaco-list-row.focused", choice);
+    await input.press("Enter");
+  }
+  async function palette(command: string) {
+    await page.keyboard.press("F1");
+    await input.fill(`>${command}`);
+    await page.locator(".quick-input-list .monaco-list-row", { hasText: command }).first().click();
+  }
+
+  try {
+    await page.goto(`${url}?folder=${world.repo}`);
+    await notice(/Cannot run "friday-dev".*friday-dev\.serverPath/);
+    assert.ok(!exists(marker));
+
+    configure({ serverPath: PROGRAM, autoStart: false });
+    await until(async () => {
+      await palette("Friday Dev: View Tasks");
+      return await page.getByText("No tasks yet").waitFor({ timeout: 3000 }).then(() => true, () => false);
+    });
+    await palette("Friday Dev: Create Task");
+    await reply(/title/, TITLE);
+    await reply(/What to do/, "Say hello");
+    await notice("Created task 1");
+    assert.equal(await page.locator(".notification-list-item-message", { hasText: "Created" }).locator("a").count(), 0);
+    await see(".monaco-list-row[role=treeitem]", /Greet <b>all<\/b> \$.?\(bug\)/);
+    assert.equal((await world.json(["task", "show", "1"])).title, TITLE);
+
+    await palette("Friday Dev: Run Agent");
+    await reply(/Choose a task/, "Greet", "Greet");
+    await reply(/Choose an agent/, "writer", "writer");
+    await reply(/how much/, "", "workspace-write");
+    await see(".statusbar-item", "1 running");
+    await see(".output-view .view-line", /Working\s\\u001b\[2J/);
+    await release(await world.json(["status", "1"]));
+    await notice("Task 1: writer succeeded");
+    await see(".statusbar-item", "1 to review");
+    await page.getByRole("button", { name: "Show Changes" }).last().click();
+    await see(".multiDiffEditor .view-line", "hello");
+    await world.json(["task", "create", "Made elsewhere"]);
+    await see(".monaco-list-row[role=treeitem]", "Made elsewhere");
+    await page.screenshot({ path: "/tmp/vscode.png" });
+
+    const opening = page.context().waitForEvent("page");
+    await palette("Friday Dev: Open Dashboard");
+    await page.getByRole("button", { name: "Open", exact: true }).click();
+    const dashboard = await opening;
+    await dashboard.getByText("Made elsewhere").waitFor();
+    await dashboard.close();
+
+    const listsServer = async () => {
+      await palette("MCP: List Servers");
+      await see(".quick-input-list .monaco-list-row", "Add Server");
+      const count = await page.locator(".quick-input-list .monaco-list-row", { hasText: "Friday Dev" }).count();
+      await page.keyboard.press("Escape");
+      return count > 0;
+    };
+    await until(listsServer);
+
+    await world.cli(["serve", "--stop"]);
+    configure({ serverPath: PROGRAM, autoStart: false, mcpEnabled: false });
+    await until(async () => !await listsServer());
+    await page.getByText("Not connected to friday-dev").waitFor();
+    configure({ serverPath: PROGRAM, autoStart: true });
+    await see(".monaco-list-row[role=treeitem]", "Made elsewhere");
+
+    configure({ serverPath: PROGRAM, enabled: false });
+    await page.locator(".statusbar-item", { hasText: "to review" }).waitFor({ state: "detached" });
+    await palette("Friday Dev: Create Task");
+    await notice(/switched off/);
+  } catch (error) {
+    await page.screenshot({ path: "/tmp/vscode_failed.png" });
+    throw error;
+  }
+});
