@@ -24,7 +24,7 @@ async function report(error: unknown): Promise<void> {
 
 /** Sets up all that the settings ask for. Null if the extension is switched off. */
 function start(): (Workbench & vscode.Disposable) | null {
-  const { enabled, autoStart, serverPath, mcpEnabled } = readSettings();
+  const { enabled, autoStart, serverPath } = readSettings();
   if (!enabled) return null;
   const board = new Board(new Server(serverPath));
   const logs = new Logs(board.server);
@@ -35,10 +35,9 @@ function start(): (Workbench & vscode.Disposable) | null {
     showStatus(board),
     serveDocuments(board),
     vscode.workspace.onDidChangeWorkspaceFolders(() => board.refresh()),
-    mcpEnabled ? offerMcpServer(serverPath) : undefined,
   ];
   if (autoStart) board.connect().catch(report);
-  return { board, logs, dispose: () => parts.forEach((part) => part?.dispose()) };
+  return { board, logs, dispose: () => parts.forEach((part) => part.dispose()) };
 }
 
 export function activate({ subscriptions }: vscode.ExtensionContext): void {
@@ -54,10 +53,12 @@ export function activate({ subscriptions }: vscode.ExtensionContext): void {
       }
     })
   );
+  const changed = new vscode.EventEmitter<void>();
   const settings = vscode.workspace.onDidChangeConfiguration((change) => {
     if (!change.affectsConfiguration("friday-dev")) return;
     bench?.dispose();
     bench = start();
+    changed.fire();
   });
-  subscriptions.push(...commands, settings, { dispose: () => bench?.dispose() });
+  subscriptions.push(...commands, settings, changed, offerMcpServer(changed.event), { dispose: () => bench?.dispose() });
 }

@@ -1,11 +1,19 @@
 import * as vscode from "vscode";
 import { VERSION } from "../model/version.ts";
 import { MCP_PROVIDER } from "./manifest.ts";
+import { readSettings } from "./settings.ts";
 
-/** Offers `program --mcp` to the editor's chat. Editors without this API have a config file for it instead. */
-export function offerMcpServer(program: string): vscode.Disposable | undefined {
-  return vscode.lm.registerMcpServerDefinitionProvider?.(MCP_PROVIDER, {
-    provideMcpServerDefinitions:
-      () => [new vscode.McpStdioServerDefinition("Friday Dev", program, ["--mcp"], {}, VERSION)],
+/**
+ * Offers `friday-dev --mcp` to the editor's chat, while the settings allow. The provider stays registered when they do
+ * not, since the editor would go on listing the last servers that it gave.
+ */
+export function offerMcpServer(onSettingsChanged: vscode.Event<void>): vscode.Disposable {
+  return vscode.lm.registerMcpServerDefinitionProvider(MCP_PROVIDER, {
+    onDidChangeMcpServerDefinitions: onSettingsChanged,
+    provideMcpServerDefinitions() {
+      const { enabled, mcpEnabled, serverPath } = readSettings();
+      if (!enabled || !mcpEnabled) return [];
+      return [new vscode.McpStdioServerDefinition("Friday Dev", serverPath, ["--mcp"], {}, VERSION)];
+    },
   });
 }

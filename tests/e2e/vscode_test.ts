@@ -59,9 +59,13 @@ Deno.test("the packaged extension runs its commands in code-server, and each set
     await input.press("Enter");
   }
   async function palette(command: string) {
-    await page.keyboard.press("F1");
-    await input.fill(`>${command}`);
-    await page.locator(".quick-input-list .monaco-list-row", { hasText: command }).first().click();
+    // The palette closes when a view takes the focus, and lists a command only once its extension has loaded.
+    await until(async () => {
+      await page.keyboard.press("F1");
+      const row = page.locator(".quick-input-list .monaco-list-row", { hasText: command }).first();
+      const chosen = input.fill(`>${command}`, { timeout: 3000 }).then(() => row.click({ timeout: 3000 }));
+      return await chosen.then(() => true, () => false);
+    });
   }
 
   try {

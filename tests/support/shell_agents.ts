@@ -25,7 +25,8 @@ export async function start({ call }: Pick<Connection, "call">, agent: string, t
 /** Every event of a run that has ended. */
 export async function wholeLog({ call }: Pick<Connection, "call">, run_id: number) {
   const events: Answer[] = [];
-  for (let cursor; cursor !== null;) {
+  let cursor;
+  while (cursor !== null) {
     const page: Answer = await call("get_logs", { run_id, cursor });
     events.push(...page.events);
     cursor = page.next_cursor;

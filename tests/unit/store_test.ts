@@ -92,7 +92,8 @@ Deno.test("after any changes, every filter pages through and counts exactly the 
           (!filter.label || task.labels.some((label) => label.toLowerCase() === filter.label!.toLowerCase()));
       }).map((task) => task.id);
       const seen = [];
-      for (let cursor: string | null | undefined; cursor !== null;) {
+      let cursor: string | null | undefined;
+      while (cursor !== null) {
         const page = listTasks(store, { ...filter, projectId: project.id, limit: 2, cursor });
         assert.equal(page.total, expected.length);
         seen.push(...page.tasks.map((task) => task.id));
