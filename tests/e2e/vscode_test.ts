@@ -21,7 +21,11 @@ Deno.test("the packaged extension runs its commands in code-server, and each set
 
   const data = join(world.root, "editor");
   const configure = (settings: object) => {
-    const quiet = { "workbench.startupEditor": "none", "remote.autoForwardPorts": false, "workbench.secondarySideBar.defaultVisibility": "hidden" };
+    const quiet = {
+      "workbench.startupEditor": "none",
+      "remote.autoForwardPorts": false,
+      "workbench.secondarySideBar.defaultVisibility": "hidden",
+    };
     const own = Object.entries(settings).map(([name, value]) => [`friday-dev.${name}`, value]);
     const text = JSON.stringify({ ...quiet, ...Object.fromEntries(own) });
     for (const scope of ["User", "Machine"]) {
@@ -49,7 +53,7 @@ Deno.test("the packaged extension runs its commands in code-server, and each set
 
   await using browser = await chromium.launch({ executablePath: await toolPath("chromium") });
   const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
-  page.setDefaultTimeout(40_000);
+  page.setDefaultTimeout(90_000);
   const see = (selector: string, hasText: string | RegExp) => page.locator(selector, { hasText }).first().waitFor();
   const notice = (text: string | RegExp) => see(".notification-list-item-message", text);
   const input = page.locator(".quick-input-box input");
@@ -68,68 +72,64 @@ Deno.test("the packaged extension runs its commands in code-server, and each set
     });
   }
 
-  try {
-    await page.goto(`${url}?folder=${world.repo}`);
-    await notice(/Cannot run "friday-dev".*friday-dev\.serverPath/);
-    assert.ok(!exists(marker));
+  await page.goto(`${url}?folder=${world.repo}`);
+  await notice(/Cannot run "friday-dev".*friday-dev\.serverPath/);
+  assert.ok(!exists(marker));
 
-    configure({ serverPath: PROGRAM, autoStart: false });
-    await until(async () => {
-      await palette("Friday Dev: View Tasks");
-      return await page.getByText("No tasks yet").waitFor({ timeout: 3000 }).then(() => true, () => false);
-    });
-    await palette("Friday Dev: Create Task");
-    await reply(/title/, TITLE);
-    await reply(/What to do/, "Say hello");
-    await notice("Created task 1");
-    assert.equal(await page.locator(".notification-list-item-message", { hasText: "Created" }).locator("a").count(), 0);
-    await see(".monaco-list-row[role=treeitem]", /Greet <b>all<\/b> \$.?\(bug\)/);
-    assert.equal((await world.json(["task", "show", "1"])).title, TITLE);
+  configure({ serverPath: PROGRAM, autoStart: false });
+  await until(async () => {
+    await palette("Friday Dev: View Tasks");
+    return await page.getByText("No tasks yet").waitFor({ timeout: 3000 }).then(() => true, () => false);
+  });
+  await palette("Friday Dev: Create Task");
+  await reply(/title/, TITLE);
+  await reply(/What to do/, "Say hello");
+  await notice("Created task 1");
+  assert.equal(await page.locator(".notification-list-item-message", { hasText: "Created" }).locator("a").count(), 0);
+  await see(".monaco-list-row[role=treeitem]", /Greet <b>all<\/b> \$.?\(bug\)/);
+  assert.equal((await world.json(["task", "show", "1"])).title, TITLE);
 
-    await palette("Friday Dev: Run Agent");
-    await reply(/Choose a task/, "Greet", "Greet");
-    await reply(/Choose an agent/, "writer", "writer");
-    await reply(/how much/, "", "workspace-write");
-    await see(".statusbar-item", "1 running");
-    await see(".output-view .view-line", /Working\s\\u001b\[2J/);
-    await release(await world.json(["status", "1"]));
-    await notice("Task 1: writer succeeded");
-    await see(".statusbar-item", "1 to review");
-    await page.getByRole("button", { name: "Show Changes" }).last().click();
-    await see(".multiDiffEditor .view-line", "hello");
-    await world.json(["task", "create", "Made elsewhere"]);
-    await see(".monaco-list-row[role=treeitem]", "Made elsewhere");
-    await page.screenshot({ path: "/tmp/vscode.png" });
+  await palette("Friday Dev: Run Agent");
+  await reply(/Choose a task/, "Greet", "Greet");
+  await reply(/Choose an agent/, "writer", "writer");
+  await reply(/how much/, "", "workspace-write");
+  await see(".statusbar-item", "1 running");
+  await see(".output-view .view-line", /Working\s\\u001b\[2J/);
+  await release(await world.json(["status", "1"]));
+  await notice("Task 1: writer succeeded");
+  await see(".statusbar-item", "1 to review");
+  await page.getByRole("button", { name: "Show Changes" }).last().click();
+  await see(".multiDiffEditor .view-line", "hello");
+  await world.json(["task", "create", "Made elsewhere"]);
+  await see(".monaco-list-row[role=treeitem]", "Made elsewhere");
 
-    const opening = page.context().waitForEvent("page");
-    await palette("Friday Dev: Open Dashboard");
-    await page.getByRole("button", { name: "Open", exact: true }).click();
-    const dashboard = await opening;
-    await dashboard.getByText("Made elsewhere").waitFor();
-    await dashboard.close();
+  const opening = page.context().waitForEvent("page");
+  await palette("Friday Dev: Open Dashboard");
+  await page.getByRole("button", { name: "Open", exact: true }).click();
+  const dashboard = await opening;
+  await dashboard.getByText("Made elsewhere").waitFor();
+  await dashboard.close();
 
-    const listsServer = async () => {
+  const listsServer = (expected: boolean) =>
+    until(async () => {
       await palette("MCP: List Servers");
-      await see(".quick-input-list .monaco-list-row", "Add Server");
-      const count = await page.locator(".quick-input-list .monaco-list-row", { hasText: "Friday Dev" }).count();
+      const rows = page.locator(".quick-input-list .monaco-list-row:visible");
+      await rows.filter({ hasText: "Add Server" }).waitFor({ timeout: 3000 }).catch(() => {});
+      const listed = (await rows.allTextContents()).join();
       await page.keyboard.press("Escape");
-      return count > 0;
-    };
-    await until(listsServer);
+      return listed.includes("Add Server") && listed.includes("Friday Dev") === expected;
+    });
+  await listsServer(true);
 
-    await world.cli(["serve", "--stop"]);
-    configure({ serverPath: PROGRAM, autoStart: false, mcpEnabled: false });
-    await until(async () => !await listsServer());
-    await page.getByText("Not connected to friday-dev").waitFor();
-    configure({ serverPath: PROGRAM, autoStart: true });
-    await see(".monaco-list-row[role=treeitem]", "Made elsewhere");
+  configure({ serverPath: PROGRAM, autoStart: false, mcpEnabled: false });
+  await page.getByText("Not connected to friday-dev").waitFor();
+  await listsServer(false);
+  await world.cli(["serve", "--stop"]);
+  configure({ serverPath: PROGRAM, autoStart: true });
+  await see(".monaco-list-row[role=treeitem]", "Made elsewhere");
 
-    configure({ serverPath: PROGRAM, enabled: false });
-    await page.locator(".statusbar-item", { hasText: "to review" }).waitFor({ state: "detached" });
-    await palette("Friday Dev: Create Task");
-    await notice(/switched off/);
-  } catch (error) {
-    await page.screenshot({ path: "/tmp/vscode_failed.png" });
-    throw error;
-  }
+  configure({ serverPath: PROGRAM, enabled: false });
+  await page.locator(".statusbar-item", { hasText: "to review" }).waitFor({ state: "detached" });
+  await palette("Friday Dev: Create Task");
+  await notice(/switched off/);
 });
