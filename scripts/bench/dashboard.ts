@@ -4,7 +4,7 @@ import { PRIORITIES, TASK_STATUSES } from "../../src/model/task.ts";
 import { ensureProject } from "../../src/store/projects.ts";
 import { createTask } from "../../src/store/tasks.ts";
 import { launchBrowser, openDashboard } from "../../tests/support/browser.ts";
-import type { Row } from "./code_agents.ts";
+import type { Row } from "./measure.ts";
 
 type Dashboard = Awaited<ReturnType<typeof openDashboard>>;
 
@@ -41,10 +41,12 @@ async function loadTime(page: Page, ready: string): Promise<number> {
   const times: number[] = [];
   while (times.length < ROUNDS) {
     await page.reload({ waitUntil: "commit" });
-    times.push(await page.evaluate<number>(`(async () => {
+    times.push(
+      await page.evaluate<number>(`(async () => {
       do await new Promise(requestAnimationFrame); while (!(${ready}));
       return performance.now();
-    })()`));
+    })()`),
+    );
   }
   return percentile(times, 0.5);
 }
@@ -55,7 +57,12 @@ function addTasks({ world }: Dashboard, count: number): void {
   store.transaction(() => {
     for (let at = 0; at < count; at++) {
       const [status, priority] = [TASK_STATUSES[at % TASK_STATUSES.length], PRIORITIES[at % PRIORITIES.length]];
-      createTask(store, project, { title: `Handle case ${at} in the importer`, status, priority, labels: [`area-${at % 12}`] });
+      createTask(store, project, {
+        title: `Handle case ${at} in the importer`,
+        status,
+        priority,
+        labels: [`area-${at % 12}`],
+      });
     }
   });
 }

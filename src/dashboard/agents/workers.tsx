@@ -33,14 +33,15 @@ function Worker({ project, worker }: { project: string; worker: WorkerView }): V
       <span class="line">
         <strong>{worker.name}</strong>
         <Standing worker={worker} />
-        <span class="muted clipped grow">{worker.host}</span>
-        <span class="meta">
+        <span class="meta push">
           {loadOf(worker)}
           <progress aria-label={`Load of ${worker.name}`} value={worker.running} max={worker.slots} />
         </span>
       </span>
       <span class="line muted">
-        <span class="grow">{worker.agents.join(", ") || "No agent is ready"} · up to {worker.max_autonomy}</span>
+        <span class="grow">
+          {worker.host} · {worker.agents.join(", ") || "No agent is ready"} · up to {worker.max_autonomy}
+        </span>
         {worker.runs.map(({ id, task_id }) => (
           <a key={id} class="chip" href={taskLink({ project, id: task_id }, "log", id)}>Task #{task_id}</a>
         ))}

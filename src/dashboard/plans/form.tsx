@@ -48,9 +48,9 @@ export function PlanForm({ project, after }: { project: string; after?: PlanView
           type="button"
           class="push"
           autofocus
-          onClick={() => setChosen(all ? chosen.difference(listed) : chosen.union(listed))}
+          onClick={() => setChosen(all ? new Set() : chosen.union(listed))}
         >
-          {all && listed.size > 0 ? "Select none" : "Select all"}
+          {all && chosen.size > 0 ? "Select none" : "Select all"}
         </button>
       </div>
       <Choices

@@ -5,27 +5,15 @@ import { link } from "../route.ts";
 import { Button, StopButton } from "../ui/buttons.tsx";
 import { openDialog } from "../ui/dialog.tsx";
 import { StateBadge } from "../ui/marks.tsx";
-import { NotFound, Page } from "../ui/page.tsx";
-import { Pending, Problem, Sentence } from "../ui/states.tsx";
+import { Page, Unloaded } from "../ui/page.tsx";
+import { Problem } from "../ui/states.tsx";
 import { spending } from "../ui/words.ts";
 import { PlanForm } from "./form.tsx";
 import { PlanGraph } from "./graph.tsx";
 
 export function PlanPage({ project, id }: { project: string; id: number }): VNode {
   const { data: plan, error } = useQuery("get_plan", { plan_id: id }, ofProject(project));
-  if (!plan) {
-    return error
-      ? (
-        <NotFound>
-          <Sentence text={error} />
-        </NotFound>
-      )
-      : (
-        <main>
-          <Pending />
-        </main>
-      );
-  }
+  if (!plan) return <Unloaded error={error} />;
   const { steps, counts: { landed = 0 } } = plan;
   const failed = steps.filter((step) => step.state === "failed" && step.error);
   return (

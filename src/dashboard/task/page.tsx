@@ -15,8 +15,8 @@ import { Button, IconButton, StopButton } from "../ui/buttons.tsx";
 import { openDialog } from "../ui/dialog.tsx";
 import { Select } from "../ui/form.tsx";
 import { StateBadge } from "../ui/marks.tsx";
-import { NotFound, Page, Redirect } from "../ui/page.tsx";
-import { Empty, Pending, Sentence } from "../ui/states.tsx";
+import { Page, Redirect, Unloaded } from "../ui/page.tsx";
+import { Empty } from "../ui/states.tsx";
 import { toast } from "../ui/toasts.tsx";
 import { nameOf, outcomeOf } from "../ui/words.ts";
 import { TaskForm } from "./form.tsx";
@@ -107,19 +107,7 @@ export function TaskPage({ project, id }: { project: string; id: number }): VNod
   // Its blockers are other tasks, so any change in the project may matter.
   const { data: task, error } = useQuery("get_task", { task_id: id }, ofProject(project));
   const { tab, params } = route.value;
-  if (!task) {
-    return error
-      ? (
-        <NotFound>
-          <Sentence text={error} />
-        </NotFound>
-      )
-      : (
-        <main>
-          <Pending />
-        </main>
-      );
-  }
+  if (!task) return <Unloaded error={error} />;
   // A link from a worker's run does not know its task's project.
   if (task.project !== project) return <Redirect to={taskLink(task, tab, Number(params.run))} />;
   const shown = { task, tab, run: task.runs.find((run) => run.id === Number(params.run)) ?? task.runs.at(-1) };

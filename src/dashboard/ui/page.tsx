@@ -2,7 +2,7 @@ import { ChevronRight, Compass } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { go, link } from "../route.ts";
-import { Empty } from "./states.tsx";
+import { Empty, Pending, Sentence } from "./states.tsx";
 
 interface Props {
   title: string;
@@ -77,4 +77,19 @@ export function NotFound({ children }: { children: ComponentChildren }): VNode {
 export function Redirect({ to }: { to: string }): null {
   useLayoutEffect(() => go(to, { replace: true }), [to]);
   return null;
+}
+
+/** Stands in for a page whose subject has not come, or cannot. */
+export function Unloaded({ error }: { error?: string }): VNode {
+  return error
+    ? (
+      <NotFound>
+        <Sentence text={error} />
+      </NotFound>
+    )
+    : (
+      <main>
+        <Pending />
+      </main>
+    );
 }
