@@ -19,7 +19,7 @@ export const CONFIG_BYTES = 1024 * 1024;
 interface Sources {
   home: string;
   token: string;
-  project?: { text: string; trust: "given" | "outdated" | "none"; hasAgents: boolean };
+  project?: { text: string; trust: "given" | "outdated" | "none"; hasAgents: boolean; lapsed?: boolean };
 }
 
 const loaded = new WeakMap<Environment, Map<string, { sources: string; settings: Settings }>>();
@@ -59,14 +59,15 @@ export function readText(path: string): string {
 function readProject(home: Home, repository: string): Sources["project"] {
   const folder = join(repository, PROJECT_FOLDER);
   // In a repository of dotfiles, the project's folder is the home itself.
-  if (!exists(folder) || unlessMissing(() => Deno.realPathSync(folder)) === home.root) return undefined;
+  if (unlessMissing(() => Deno.realPathSync(folder)) === home.root) return undefined;
   const hasAgents = exists(join(folder, "agents"));
   const trusted = trustedDigests(home, repository);
   if (trusted) {
     const { digests, config = new Uint8Array() } = snapshotFolder(repository);
     if (changedFiles(trusted, digests).length === 0) return { text: decodeText(config), trust: "given", hasAgents };
   }
-  return { text: readText(projectConfigPath(repository)), trust: trusted ? "outdated" : "none", hasAgents };
+  const text = readText(projectConfigPath(repository));
+  return { text, trust: trusted ? "outdated" : "none", hasAgents, lapsed: trusted?.["config.json"] !== undefined };
 }
 
 function combine(sources: Sources, place: Pick<Settings, "home" | "env" | "repository">): Settings {
@@ -100,5 +101,12 @@ function combine(sources: Sources, place: Pick<Settings, "home" | "env" | "repos
       );
     }
   }
-  return { ...place, config, trusted, notices, secrets: [...new Set(secrets)].filter(Boolean) };
+  return {
+    ...place,
+    config,
+    trusted,
+    lapsed: sources.project?.lapsed,
+    notices,
+    secrets: [...new Set(secrets)].filter(Boolean),
+  };
 }

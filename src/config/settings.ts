@@ -12,6 +12,8 @@ export interface Settings {
   repository: string | null;
   /** Whether the person trusts the project's `.friday-dev` folder as it stands now. */
   trusted: boolean;
+  /** Set if a config that the person had trusted is out of use, because the folder has changed since. */
+  lapsed?: boolean;
   /** What the person should know, such as project settings that wait for `trust`. */
   notices: string[];
   /** Values to mask: from the config, the environment and the token. */

@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { FridayError } from "../model/errors.ts";
-import { replaceFile, unlessMissing } from "../system/files.ts";
+import { exists, replaceFile, unlessMissing } from "../system/files.ts";
 import type { Home } from "../system/home.ts";
+import type { Settings } from "./settings.ts";
 
 export const PROJECT_FOLDER = ".friday-dev";
 export const FOLDER_LIMITS = { entries: 2_000, bytes: 32 * 1024 * 1024 } as const;
@@ -55,6 +56,7 @@ function recordPath(home: Home, repository: string): string {
 
 /** What the person last trusted in `repository`, if anything. */
 export function trustedDigests(home: Home, repository: string): Digests | undefined {
+  if (!exists(join(home.root, "trust"))) return undefined; // Spares most people the cost of loading a hash.
   const record = unlessMissing(() => Deno.readTextFileSync(recordPath(home, repository)));
   if (record === undefined) return undefined;
   const lines = record.matchAll(/^([0-9a-f]{64}) ([\w%.!~*'()-]+)$/gm);
@@ -73,4 +75,14 @@ export function revokeTrust(home: Home, repository: string): void {
 /** The files that were added, changed or removed between `before` and `now`. */
 export function changedFiles(before: Digests, now: Digests): string[] {
   return Object.keys({ ...before, ...now }).filter((path) => before[path] !== now[path]);
+}
+
+/** Refuses to land work while the project's own config, and with it perhaps its `check`, has dropped out of use. */
+export function requireCurrentTrust({ lapsed, repository }: Settings): void {
+  if (!lapsed) return;
+  throw new FridayError(
+    "denied",
+    `${PROJECT_FOLDER} in ${repository} has changed since you trusted it, so its check would not run, and nothing is ` +
+      "merged. Run `friday-dev trust` there to review it, or `friday-dev trust --revoke` to do without it.",
+  );
 }

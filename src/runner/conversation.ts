@@ -55,6 +55,9 @@ export async function openConversation(job: Job, host: Host, confinement: Confin
       },
     });
     if (!verdict) throw signal.reason;
+    if (job.budget.costUsd !== undefined && usage.cost_usd === null && usage.input_tokens > 0) {
+      announce(host, `${name} reports no cost, so the cost cap does not hold it. Cap its tokens instead.`);
+    }
     const { fallback } = profile;
     if (verdict.ok || verdict.reason !== "rate_limited" || fallback === undefined || tried.has(fallback)) {
       return verdict;

@@ -62,16 +62,23 @@ Deno.test("a plan lands on a new branch in dependency order, and a failure block
 Deno.test("a plan carries on after a crash, without repeating what has landed", async () => {
   await using world = await createWorld({ config: { agents: { obedient } } });
   const mcp = await world.connect();
-  const { id } = await plan(mcp, [["echo 1 >> a"], [`if [ -e .held ]; then mv .held b; else ${HOLD}; fi`, [1]], ["touch c", [2]]], { into: "main" });
+  const { id } = await plan(mcp, [["echo 1 >> a"], [`if [ -e .held ]; then mv .held b; else ${HOLD}; fi`, [1]], [
+    "touch c",
+    [2],
+  ]], { into: "main" });
   await held(await runOf(mcp, 2));
   await mcp.client.close();
   for (const pid of processesNaming(`FRIDAY_DEV_HOME=${world.home}`)) Deno.kill(pid, "SIGKILL");
 
   const next = await world.connect();
   assert.equal((await ended(next, id)).status, "succeeded");
-  const statuses = async (task_id: number) => (await next.call("get_task", { task_id })).runs.map((run: Answer) => run.status);
+  const statuses = async (task_id: number) =>
+    (await next.call("get_task", { task_id })).runs.map((run: Answer) => run.status);
   assert.deepEqual([await statuses(1), await statuses(2)], [["succeeded"], ["interrupted", "succeeded"]]);
-  assert.deepEqual([Deno.readTextFileSync(join(world.repo, "a")), await world.git("status", "--porcelain")], ["1\n", ""]);
+  assert.deepEqual([Deno.readTextFileSync(join(world.repo, "a")), await world.git("status", "--porcelain")], [
+    "1\n",
+    "",
+  ]);
 });
 
 Deno.test("a conflict between two steps goes back to the agent", async () => {
@@ -96,5 +103,22 @@ Deno.test("a stopped plan starts nothing more and frees its tasks", async () => 
   assert.match(await mcp.refusal("run_agent", { task_id: 2, agent: "obedient" }), /plan 1 is going to run it/);
   const stopped = await mcp.call("stop_agent", { plan_id: id });
   assert.deepEqual([stopped.status, states(stopped)], ["stopped", ["stopped", "stopped"]]);
-  assert.equal((await mcp.finish((await mcp.call("run_agent", { task_id: 2, agent: "obedient" })).id)).status, "succeeded");
+  assert.equal(
+    (await mcp.finish((await mcp.call("run_agent", { task_id: 2, agent: "obedient" })).id)).status,
+    "succeeded",
+  );
+});
+
+Deno.test("work that rewrites the project's config cannot switch its check off for the work that follows", async () => {
+  const files = { ".friday-dev/config.json": '{ "check": "test ! -e bad", "checkRetries": 0 }' };
+  await using world = await createWorld({ config: { agents: { obedient } }, files });
+  await world.json(["trust"]);
+  const mcp = await world.connect();
+  const { id } = await plan(mcp, [["rm -r .friday-dev"], ["touch bad", [1]]], { into: "main" });
+  const result = await ended(mcp, id);
+  assert.deepEqual(states(result), ["landed", "failed"]);
+  assert.match(await mcp.refusal("merge_task", { task_id: 2 }), /changed since you trusted it/);
+  assert.equal(await world.git("ls-tree", "--name-only", "main"), "");
+  await world.json(["trust", "--revoke"]);
+  await mcp.call("merge_task", { task_id: 2 });
 });

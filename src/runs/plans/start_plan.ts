@@ -1,3 +1,4 @@
+import { requireCurrentTrust } from "../../config/trust.ts";
 import { branchTip, contains, createBranch, freeBranchName, resolveBase } from "../../git/repository.ts";
 import { FridayError } from "../../model/errors.ts";
 import type { Plan } from "../../model/plan.ts";
@@ -70,6 +71,7 @@ export async function startPlan(app: App, request: PlanRequest): Promise<Plan> {
   const open = checkTasks(store, project, ids);
   if (open.length === 0) throw new FridayError("conflict", "All of these tasks are done. Name some that are not.");
   const settings = app.settings(project.path);
+  requireCurrentTrust(settings);
   const subject = `${open.length} tasks of ${project.name}`;
   const { agents: [agent = request.agent], autonomy, worker } = await admit(settings, {
     ...request,

@@ -1,3 +1,4 @@
+import { requireCurrentTrust } from "../../config/trust.ts";
 import { commitWork } from "../../git/commit.ts";
 import { branchTip } from "../../git/repository.ts";
 import { isWhole } from "../../git/worktree.ts";
@@ -47,6 +48,7 @@ export function targetOf(run: Run): string {
 
 /** The head of the run's branch, with any edits in its worktree committed: what lands is what the diff showed. */
 export async function settleWork({ app, run, repository, settings }: Attempt): Promise<string> {
+  requireCurrentTrust(settings);
   const workspace = workspaceOf(app.store, run);
   if (isWhole(run.worktree)) {
     return (await commitWork(workspace, { message: "Keep edits made in the worktree", copy: settings.config.copy }))

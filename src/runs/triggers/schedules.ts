@@ -8,7 +8,7 @@ import { listTriggers, type NamedTrigger } from "./list.ts";
 const RELOAD_MS = 10_000;
 
 /** The first time after `after` at which the trigger is due, if there is one. */
-function nextTime({ name, cron, timezone }: NamedTrigger, after: Date): Date | null {
+export function nextTime({ name, cron, timezone }: NamedTrigger, after: Date): Date | null {
   try {
     return cron === undefined ? null : new Cron(cron, { timezone }).nextRun(after);
   } catch (cause) {

@@ -1,6 +1,8 @@
 import type { Settings } from "../../../config/settings.ts";
 import { findRepository, resolveBase } from "../../../git/repository.ts";
 import { describeAgents } from "../../../runs/readiness.ts";
+import { listTriggers } from "../../../runs/triggers/list.ts";
+import { nextTime } from "../../../runs/triggers/schedules.ts";
 import { sandboxProblem } from "../../../sandbox/confine.ts";
 import { exists } from "../../../system/files.ts";
 import { checkCluster } from "../../cluster/check.ts";
@@ -34,6 +36,7 @@ export async function runChecks({ app, cwd }: Context): Promise<Check[]> {
     checkServing(settings),
     checkSharedServer(settings),
     ...checkServers(settings),
+    checkSchedules(app).catch(() => []), // The store and the config have checks of their own.
     checkCluster(app),
   ];
   return [...basics, ...(await Promise.all(rest)).flat(), ...checkClients(app.env)];
@@ -45,6 +48,16 @@ function checkSandbox(settings: Settings): Promise<Check> {
     if (problem !== null) throw new Error(problem);
     return "works";
   });
+}
+
+async function checkSchedules(app: Context["app"]): Promise<Check[]> {
+  const schedules = listTriggers(app, () => {}).filter(({ cron }) => cron !== undefined);
+  return await Promise.all(schedules.map((trigger) =>
+    check(`schedule ${trigger.name}`, () => {
+      const next = nextTime(trigger, new Date());
+      return next ? `next at ${next.toISOString()}, if \`friday-dev serve\` is running` : { warn: "It is never due." };
+    })
+  ));
 }
 
 /** Nobody has every agent, so one that is not ready is no failure. */
