@@ -43,7 +43,15 @@ const anything = fc.oneof(text, number, fc.array(fc.oneof(text, number)), fc.jso
 /** A value of the right type, which gets past the schema and into the handler. */
 function plausible({ type, enum: choices }: Field): fc.Arbitrary<unknown> {
   if (choices) return fc.constantFrom(...choices);
-  return { string: text, integer: number, number, boolean: fc.boolean() }[type as "string"] ?? anything;
+  const id = fc.oneof(fc.constantFrom(1, 2), number);
+  const kinds: Record<string, fc.Arbitrary<unknown>> = {
+    string: text,
+    integer: id,
+    number,
+    boolean: fc.boolean(),
+    array: fc.oneof(fc.array(id, { maxLength: 3 }), fc.array(text, { maxLength: 3 })),
+  };
+  return kinds[type] ?? anything;
 }
 
 /** A value that no lenient reading turns into one that fits. */
@@ -55,9 +63,20 @@ function impossible({ type, enum: choices }: Field): fc.Arbitrary<unknown> {
 
 function callsOf({ name, inputSchema: { properties = {}, required = [] } }: Tool): fc.Arbitrary<BadCall>[] {
   const fields = Object.entries(properties);
-  const record = (make: (field: Field) => fc.Arbitrary<unknown>, requiredKeys: string[]): fc.Arbitrary<object> =>
-    fc.record(Object.fromEntries(fields.map(([key, field]) => [key, make(field)])), { requiredKeys });
-  const whole = [anything, record(() => anything, []), record(plausible, required), record(plausible, required)];
+  const record = (make: (field: Field) => fc.Arbitrary<unknown>, keys: string[]): fc.Arbitrary<object> =>
+    fc.record(
+      Object.fromEntries(fields.filter(([key]) => keys.includes(key)).map(([key, field]) => [key, make(field)])),
+    );
+  const someKeys = fc.subarray(Object.keys(properties));
+  // With few optional fields, more calls reach the handler.
+  const fewKeys = fc.shuffledSubarray(Object.keys(properties)).map((
+    keys,
+  ) => [...required, "task_id", ...keys.slice(0, 1)]);
+  const whole = [
+    anything,
+    someKeys.chain((keys) => record(() => anything, keys)),
+    ...[someKeys, fewKeys, fewKeys].map((choice) => choice.chain((keys) => record(plausible, keys))),
+  ];
   const single = fields.map(([wrong, field]) =>
     impossible(field).map((value) => ({ name, args: { [wrong]: value }, wrong }))
   );

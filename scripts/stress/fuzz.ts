@@ -32,7 +32,7 @@ const PAST_LIMITS: Required<BadCall>[] = [
   },
   { name: "create_task", wrong: "depends_on", args: { title: "t", depends_on: Array(3_000_000).fill(0) } },
   { name: "update_task", wrong: "note", args: { task_id: 1, note: over(LIMITS.text) } },
-  { name: "run_agent", wrong: "message", args: { task_id: 1, agent: "idle", message: over(LIMITS.text) } },
+  { name: "run_agent", wrong: "message", args: { task_id: 1, agent: "writer", message: over(LIMITS.text) } },
   { name: "list_tasks", wrong: "query", args: { query: over(LIMITS.query) } },
 ];
 
@@ -67,6 +67,7 @@ async function sendCall(wire: Wire, server: Server, call: BadCall): Promise<void
   assertRefusal(call, (await callTool(wire, call.name, call.args)).refusal);
   const { response, text } = await post(server, `/api/${call.name.replace(/\W/g, "_")}`, JSON.stringify(call.args));
   assertRefusal(call, response.ok ? undefined : text);
+  if (call.name === "delete_task") await post(server, "/api/restore_task", JSON.stringify(call.args));
 }
 
 async function sendMessage(wire: Wire, server: Server, session: string, message: string | Uint8Array): Promise<void> {
@@ -92,11 +93,20 @@ async function sendHugeRequest(wire: Wire, server: Server, session: string): Pro
 }
 
 export async function stress({ seed, short }: Round): Promise<string> {
-  await using world = await createWorld({ config: { agents: { idle: { command: "true" } } } });
+  await using world = await createWorld({
+    config: { agents: { writer: { command: "sh", args: ["-c", "seq 100 | tee work"] } } },
+  });
   const wire = openWire(world, HEAP_CAP);
   const server = await world.serve({ env: HEAP_CAP });
   await greet(wire);
-  for (const title of ["One", "Two"]) await server.api("create_task", { title });
+  // Tasks 1 and 2 and their runs let generated calls get past the look-up, to logs, diffs and merges.
+  for (const title of ["One", "Two"]) {
+    const run = await server.api("run_agent", {
+      task_id: (await server.api("create_task", { title })).id,
+      agent: "writer",
+    });
+    await server.api("get_run", { run_id: run.id, wait_seconds: LIMITS.waitSeconds });
+  }
   const greeting = await post(
     server,
     "/mcp",

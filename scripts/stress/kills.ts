@@ -24,8 +24,19 @@ interface Trial {
   merged: string[];
 }
 
-/** Starts some work and kills it after `delayMs`. Says whether the kill met a live process. */
-type Victim = (trial: Trial, delayMs: number) => Promise<boolean>;
+/** When a kill came: before any work was seen, during the work, or after it. */
+type Moment = "early" | "during" | "late";
+
+/** Starts some work and kills it after `delayMs`. */
+type Victim = (trial: Trial, delayMs: number) => Promise<Moment>;
+
+/** How each moment changes the range of the delays, so that kills fall all over the work on a machine of any speed. */
+const ADJUSTMENT: Record<Moment, number> = { early: 1.3, during: 1.05, late: 0.75 };
+
+/** Kills a process alone, as a crash does, or with its group, as an editor or a service manager may. */
+function kill(pid: number, dice: Dice): void {
+  signalProcess(dice.pick([pid, -pid]), "SIGKILL");
+}
 
 async function newTask({ mcp, tasks }: Trial): Promise<{ id: number; title: string }> {
   const task = await mcp.call("create_task", { title: `work-${tasks.size}` });
@@ -37,23 +48,24 @@ async function newTask({ mcp, tasks }: Trial): Promise<{ id: number; title: stri
 const killServer: Victim = async ({ world, dice, tasks, notes, runs }, delayMs) => {
   const wire = openWire(world);
   const killed = sleep(delayMs).then(() => wire.child.kill("SIGKILL"));
-  const runAt = dice.below(20);
+  const [runAt, before] = [dice.below(20), tasks.size];
   const call = async (name: string, args: object): Promise<{ id: number; title: string }> => {
     const { answer, refusal } = await callTool(wire, name, args);
     return answer ?? assert.fail(refusal);
   };
-  await assert.rejects(async () => {
+  async function work(): Promise<void> {
     await greet(wire);
-    for (let count = 0;; count++) {
+    for (let count = 0; count < 200; count++) {
       const { id, title } = await call("create_task", { title: `work-${tasks.size}` });
       tasks.set(id, title);
       await call("update_task", { task_id: id, note: `On ${id}` });
       notes.push(`On ${id}`);
       if (count === runAt) runs.push((await call("run_agent", { task_id: id, agent: "writer" })).id);
     }
-  }, ServerEnded);
+  }
+  const cut = await work().then(() => false, (error) => error instanceof ServerEnded || Promise.reject(error));
   await killed;
-  return true;
+  return !cut ? "late" : tasks.size === before ? "early" : "during";
 };
 
 /** Kills a supervisor, then runs the task again, which must give the work as if nothing had happened. */
@@ -64,14 +76,14 @@ const killSupervisor: Victim = async (trial, delayMs) => {
   await sleep(delayMs);
   const ours = processesNaming(`${world.root}/`);
   const supervisors = processesNaming(`__supervise\0${run.id}\0`).filter((pid) => ours.includes(pid));
-  for (const pid of supervisors) signalProcess(pid, "SIGKILL");
+  for (const pid of supervisors) kill(pid, trial.dice);
   let ended = await mcp.finish(run.id);
   if (ended.status === "interrupted") {
     ended = await mcp.finish((await mcp.call("run_agent", { task_id: task.id, agent: "writer" })).id);
   }
   assert.equal(ended.status, "succeeded", `After a kill at ${delayMs} ms: ${JSON.stringify(ended)}`);
   assert.equal(await world.git("diff", "--name-status", `main...${ended.branch}`), `A\t${task.title}`);
-  return supervisors.length > 0;
+  return supervisors.length > 0 ? "during" : "late";
 };
 
 /** Kills a merge, then merges again, which must land the work once and leave the checkout clean. */
@@ -80,8 +92,12 @@ const killMerge: Victim = async (trial, delayMs) => {
   const task = await newTask(trial);
   await mcp.finish((await mcp.call("run_agent", { task_id: task.id, agent: "writer" })).id);
   const method = dice.pick(["squash", "merge"]);
-  const child = world.spawn(["merge", String(task.id), "--method", method], { stdin: "null", stdout: "null" });
-  const timer = setTimeout(() => signalProcess(child.pid, "SIGKILL"), delayMs);
+  const child = world.spawn(["merge", String(task.id), "--method", method], {
+    stdin: "null",
+    stdout: "null",
+    detached: true,
+  });
+  const timer = setTimeout(() => kill(child.pid, dice), delayMs);
   const { code, signal, stderr } = await child.output();
   clearTimeout(timer);
   assert.ok(code === 0 || signal === "SIGKILL", new TextDecoder().decode(stderr));
@@ -91,7 +107,7 @@ const killMerge: Victim = async (trial, delayMs) => {
   assert.equal(await status(), "done");
   assert.equal(await world.git("--no-optional-locks", "status", "--porcelain"), "", `After a kill at ${delayMs} ms`);
   merged.push(task.title);
-  return signal === "SIGKILL";
+  return signal === "SIGKILL" ? "during" : "late";
 };
 
 async function assertNothingIsLost({ world, mcp, tasks, notes, runs, merged }: Trial): Promise<void> {
@@ -120,20 +136,24 @@ export async function stress({ seed, short }: Round): Promise<string> {
   await using world = await createWorld({ config: { agents: { writer: { command: "sh", args: ["-c", WRITER] } } } });
   const mcp = await world.connect();
   const trial: Trial = { world, mcp, dice: dice(seed), tasks: new Map(), notes: [], runs: [], merged: [] };
+  await newTask(trial);
+  const start = performance.now();
+  await world.json(["task", "list"]);
+  const windowMs = 3 * (performance.now() - start);
   const victims = [
-    { name: "servers", kill: killServer, kills: 0, windowMs: 300 },
-    { name: "supervisors", kill: killSupervisor, kills: 0, windowMs: 300 },
-    { name: "merges", kill: killMerge, kills: 0, windowMs: 300 },
+    { name: "servers", kill: killServer, kills: 0, windowMs },
+    { name: "supervisors", kill: killSupervisor, kills: 0, windowMs },
+    { name: "merges", kill: killMerge, kills: 0, windowMs },
   ];
   const total = short ? 9 : 1_000;
   for (let kills = 0, turn = 0; kills < total; turn++) {
     assert.ok(turn < total * 10, "Too few kills meet a live process");
     const victim = victims[kills % victims.length] ?? assert.fail();
-    const hit = await victim.kill(trial, trial.dice.below(victim.windowMs));
-    // The window follows the victim's lifetime on this machine, so that kills fall all over it. A server has no end.
-    if (victim.kill !== killServer) victim.windowMs *= hit ? 1.04 : 0.75;
-    victim.kills += Number(hit);
-    kills += Number(hit);
+    const moment = await victim.kill(trial, trial.dice.below(victim.windowMs));
+    victim.windowMs *= ADJUSTMENT[moment];
+    if (moment === "late") continue;
+    victim.kills++;
+    kills++;
   }
   await assertNothingIsLost(trial);
   const writes = trial.tasks.size + trial.notes.length + trial.runs.length;

@@ -63,7 +63,10 @@ export async function createWorld(options: WorldOptions = {}) {
   const writeConfig = (config: object) => writeFile(join(home, "config.json"), JSON.stringify(config, null, 2));
 
   /** Starts the program with all three streams piped. */
-  function spawn(args: string[], start: StartOptions & Pick<Deno.CommandOptions, "stdin" | "stdout" | "stderr"> = {}) {
+  function spawn(
+    args: string[],
+    start: StartOptions & Pick<Deno.CommandOptions, "stdin" | "stdout" | "stderr" | "detached"> = {},
+  ) {
     const streams = { stdin: "piped", stdout: "piped", stderr: "piped" } as const;
     const launch = { args, cwd: repo, ...streams, ...start, env: { ...env, ...start.env }, clearEnv: true };
     const child = new Deno.Command(program, launch).spawn();
