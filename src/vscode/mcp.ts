@@ -3,10 +3,7 @@ import { VERSION } from "../model/version.ts";
 import { MCP_PROVIDER } from "./manifest.ts";
 import { readSettings } from "./settings.ts";
 
-/**
- * Offers `friday-dev --mcp` to the editor's chat, while the settings allow. The provider stays registered when they do
- * not, since the editor would go on listing the last servers that it gave.
- */
+/** Offers `friday-dev --mcp` to the editor's chat, while the settings allow. */
 export function offerMcpServer(onSettingsChanged: vscode.Event<void>): vscode.Disposable {
   return vscode.lm.registerMcpServerDefinitionProvider(MCP_PROVIDER, {
     onDidChangeMcpServerDefinitions: onSettingsChanged,

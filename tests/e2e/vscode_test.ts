@@ -115,7 +115,7 @@ Deno.test("the packaged extension runs its commands in code-server, and each set
       await palette("MCP: List Servers");
       const rows = page.locator(".quick-input-list .monaco-list-row:visible");
       await rows.filter({ hasText: "Add Server" }).waitFor({ timeout: 3000 }).catch(() => {});
-      const listed = (await rows.allTextContents()).join();
+      const listed = (await rows.allInnerTexts()).join();
       await page.keyboard.press("Escape");
       return listed.includes("Add Server") && listed.includes("Friday Dev") === expected;
     });
@@ -128,8 +128,17 @@ Deno.test("the packaged extension runs its commands in code-server, and each set
   configure({ serverPath: PROGRAM, autoStart: true });
   await see(".monaco-list-row[role=treeitem]", "Made elsewhere");
 
+  await page.getByRole("treeitem", { name: /Greet/ }).click({ position: { x: 60, y: 10 } });
+  await see(".view-line", /Say\shello/);
+  await palette("Friday Dev: Merge Task");
+  await reply(/Choose a task/, "Greet", "Greet");
+  await page.getByRole("button", { name: "Merge", exact: true }).click();
+  await notice("Task 1 is merged into main");
+  assert.equal(await world.git("show", "main:hello.txt"), "hello");
+  await see(".statusbar-item", "Friday Dev");
+
   configure({ serverPath: PROGRAM, enabled: false });
-  await page.locator(".statusbar-item", { hasText: "to review" }).waitFor({ state: "detached" });
+  await page.locator(".statusbar-item", { hasText: "Friday Dev" }).waitFor({ state: "detached" });
   await palette("Friday Dev: Create Task");
   await notice(/switched off/);
 });
