@@ -5,7 +5,7 @@ import { type Link, REPORTS } from "./link.ts";
 import { pack, unpack } from "./objects.ts";
 import { isOvertaken } from "./orders.ts";
 import { Report, type RunKey } from "./protocol.ts";
-import { pause } from "./retry.ts";
+import { pause } from "./waiting.ts";
 
 const ASK_MS = 500;
 

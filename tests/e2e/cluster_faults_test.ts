@@ -78,8 +78,13 @@ Deno.test("a run that ends while the hub is down loses nothing, and its events a
   (await heldOn(a))();
   await until(() => a.output().includes("succeeded"));
   a.process.kill("SIGKILL");
+  const back = new Date().toISOString();
   await cluster.startHub();
   await assertOneResult(cluster, run, "a");
+  assert.ok(
+    (await cluster.log(run)).find(({ text }) => text === "6000").time <= back,
+    "it lost the time it happened at",
+  );
   assert.deepEqual(await cluster.printed(run), ["a", ...numbers(1, 6000)]);
 });
 

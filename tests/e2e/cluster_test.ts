@@ -5,6 +5,7 @@ import { filesUnder } from "../../scripts/shell.ts";
 import { exists } from "../../src/system/files.ts";
 import { createCluster, heldOn } from "../support/cluster.ts";
 import { HOLD, sh, start } from "../support/shell_agents.ts";
+import { startModel, STEP_TOKENS, vendorProfile } from "../support/vendors.ts";
 import { type Answer, until } from "../support/world.ts";
 
 const APPEND = "echo line >> notes.txt; cat notes.txt";
@@ -183,4 +184,45 @@ Deno.test("no key and no unnamed file reaches NATS, and a worker's agent has its
   const noted = await finish(await start(cluster, "scribe", {}, { worker: "b" }));
   assert.equal(noted.error, null);
   assert.equal((await call("get_task", { task_id: noted.task_id })).notes[0].text, "From afar");
+});
+
+Deno.test("Claude Code resumes only where its conversation is, and a plan's budget binds all workers", async () => {
+  await using model = await startModel([{ shell: "echo unusual-word > made.txt" }, { say: "Made it." }]);
+  await using cluster = await createCluster();
+  const { call, finish } = cluster;
+  const config = { agents: { claude: await vendorProfile("claude", model) } };
+  await Promise.all(["a", "b"].map((name) => cluster.addWorker(name, { config })));
+  const { task_id, usage } = await finish(await start(cluster, "claude", {}, { worker: "a" }));
+  assert.equal(usage.input_tokens, 2 * STEP_TOKENS.input);
+  for (const [worker, resumes] of [["a", true], ["b", false], ["a", false]] as const) {
+    const run = await finish(await call("run_agent", { task_id, agent: "claude", message: "Go on", worker }));
+    const { body } = model.requests.at(-1)!;
+    assert.deepEqual([run.status, body.includes("unusual-word"), body.includes("Made it.")], [
+      "succeeded",
+      resumes,
+      true,
+    ]);
+  }
+
+  // Each run stays within the cap, and then waits for ever.
+  model.script({ shell: "tail -f README.md" }, { shell: "tail -f README.md" });
+  const tasks = await Promise.all(["One", "Two"].map((title) => call("create_task", { title })));
+  const max_tokens = 1.5 * (STEP_TOKENS.input + STEP_TOKENS.output);
+  const plan = await call("run_plan", { task_ids: tasks.map(({ id }) => id), agent: "claude", max_tokens });
+  await until(async () => (await call("list_runs")).runs.some((run: Answer) => run.reason === "over_budget"));
+  assert.equal((await call("stop_agent", { plan_id: plan.id })).id, plan.id);
+});
+
+Deno.test("a shallow clone and a SHA-256 repository both travel", async () => {
+  await using cluster = await createCluster({ agents: { add: "git log --format=%s; touch new" } });
+  const { git, root } = cluster;
+  await cluster.addWorker("a");
+  await git("commit", "--allow-empty", "-m", "Second");
+  await git("clone", "--quiet", "--depth=1", `file://${cluster.repo}`, "../shallow");
+  await git("init", "--quiet", "--object-format=sha256", "../long");
+  await git("-C", "../long", "commit", "--allow-empty", "-m", "Second");
+  for (const name of ["shallow", "long"]) {
+    const run = await cluster.finish(await start(cluster, "add", { project: join(root, name) }));
+    assert.deepEqual([run.error, run.changed_files, await cluster.printed(run)], [null, 1, ["Second"]]);
+  }
 });

@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import { join } from "node:path";
 import { exists } from "../../src/system/files.ts";
 import { sh, wholeLog } from "./shell_agents.ts";
@@ -27,8 +28,9 @@ export async function startNats(folder: string, settings = "") {
     const args = ["-js", "-c", config, "-a", "127.0.0.1", "-p", port, "-sd", join(folder, "data")];
     child = new Deno.Command(program, { args, stdout: "piped", stderr: "piped" }).spawn();
     const printed = listen(child);
-    await until(() => /Server is ready|FTL|nats-server: /.test(printed()));
-    port = /client connections on [\d.]+:(\d+)/.exec(printed())?.[1] ?? Promise.reject(printed()) as never;
+    const listening = () => /client connections on [\d.]+:(\d+)\n/.exec(printed())?.[1];
+    await until(() => listening() || /FTL|nats-server: /.test(printed()));
+    port = listening() ?? assert.fail(printed());
   }
   async function stop() {
     child.kill("SIGINT");

@@ -16,7 +16,7 @@ import { slug } from "../../model/text.ts";
 import { describeJob } from "../../runs/job.ts";
 import { logPath, tailLog } from "../../store/log_file.ts";
 import type { StoredRun } from "../../store/runs.ts";
-import { unlessMissing } from "../../system/files.ts";
+import { exists, unlessMissing } from "../../system/files.ts";
 import type { Masker } from "../../system/secrets.ts";
 import { transitFile, upload } from "../objects.ts";
 import type { Briefing } from "../protocol.ts";
@@ -88,6 +88,9 @@ export async function brief({ app, link }: Hub, run: StoredRun, haves: string[])
   const settings = app.settings(repository);
   requireNoSecret(job, app.masker);
   const { files, notices } = await filesToSend(repository, settings.config);
+  if (exists(join(repository, ".gitmodules"))) {
+    notices.push("Submodules are not sent to workers, and stay empty there.");
+  }
   const tip = await startingPoint(job);
   using file = transitFile(app.home);
   const wants = [tip, workspace.base_commit, ...mergeFrom === null ? [] : [mergeFrom]];

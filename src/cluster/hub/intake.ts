@@ -16,7 +16,7 @@ import { discard, objectOf } from "../objects.ts";
 import { withdrawOrder } from "../orders.ts";
 import { Order, type Report, Verdict } from "../protocol.ts";
 import { readReport, reportSubject } from "../reports.ts";
-import { unlessAborted } from "../retry.ts";
+import { unlessAborted } from "../waiting.ts";
 import { collectWork } from "./collect.ts";
 import type { Hub } from "./hub.ts";
 import { findRemoteRun } from "./remote_runs.ts";

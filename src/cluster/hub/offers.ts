@@ -3,7 +3,7 @@ import { projectOfTask } from "../../store/tasks.ts";
 import { openQueue, placeOrder, queueFor } from "../orders.ts";
 import type { Verdict } from "../protocol.ts";
 import { appendReport, isHeld, readStanding } from "../reports.ts";
-import { pause } from "../retry.ts";
+import { pause } from "../waiting.ts";
 import { projectKey } from "./briefing.ts";
 import type { Hub } from "./hub.ts";
 import type { Intake } from "./intake.ts";

@@ -4,7 +4,7 @@ import { lastChange } from "../../store/tasks.ts";
 import { type Link, openLink, setLease } from "../link.ts";
 import { nameOf, parsePresence, readIdentity, requireFreeName } from "../presence.ts";
 import { type Presence, WorkerName } from "../protocol.ts";
-import { pause, unlessAborted } from "../retry.ts";
+import { pause, unlessAborted } from "../waiting.ts";
 import { answerQuestions } from "./answers.ts";
 import type { Hub } from "./hub.ts";
 import { Intake } from "./intake.ts";

@@ -2,13 +2,12 @@ import { join } from "node:path";
 import { messageOf } from "../../model/errors.ts";
 import type { App } from "../../runs/app.ts";
 import { lockFile } from "../../system/lock.ts";
-import { pause } from "../retry.ts";
+import { pause } from "../waiting.ts";
 import { explainWait, remoteRuns } from "./remote_runs.ts";
 
 const RETRY_MS = 1_000;
 
-function explainOutage(app: App, problem: string): void {
-  const waiting = app.masker.text(`the hub, which cannot reach its workers. ${problem}`);
+function explainQueue(app: App, waiting: string): void {
   try {
     for (const run of remoteRuns(app.store)) if (run.status === "queued") explainWait(app.store, run, waiting);
   } catch {
@@ -24,10 +23,11 @@ async function keepHub(app: App, signal: AbortSignal): Promise<void> {
       if (app.settings().config.cluster.url === undefined) continue;
       using _sole = await lockFile(join(app.home.locks, "hub"), signal);
       await (await import("./session.ts")).runSession(app, { signal, onReady: () => told = undefined });
+      explainQueue(app, "the hub, `friday-dev serve`");
     } catch (error) {
       if (signal.aborted) return;
       if (told !== messageOf(error)) app.log.warn(`Cluster: ${told = messageOf(error)}`);
-      explainOutage(app, told);
+      explainQueue(app, app.masker.text(`the hub, which cannot reach its workers. ${told}`));
     }
   }
 }

@@ -8,7 +8,7 @@ import { exists, makeFolder, replaceFile } from "../../system/files.ts";
 import { lockFile } from "../../system/lock.ts";
 import { discard, download, transitFile } from "../objects.ts";
 import type { Briefing, Order } from "../protocol.ts";
-import { persist } from "../retry.ts";
+import { persist } from "./persist.ts";
 import type { Worker } from "./worker.ts";
 
 /** Keeps the history that is likely to be needed next, whatever branches come and go. */
@@ -55,10 +55,11 @@ async function placeFiles(clone: string, files: Briefing["files"]): Promise<void
 
 /** Gives the clone the commits and files of `briefing`. The caller holds its lock. */
 export async function fillClone(
-  { app, link }: Worker,
+  worker: Worker,
   clone: string,
   { briefing, signal }: { briefing: Briefing; signal: AbortSignal },
 ): Promise<void> {
+  const { app, link } = worker;
   const { job, tip, bundle, shallow, files } = briefing;
   if (!exists(join(clone, ".git", "HEAD"))) {
     const format = `--object-format=${tip.length === 64 ? "sha256" : "sha1"}`;
@@ -67,7 +68,7 @@ export async function fillClone(
   if (shallow !== null) replaceFile(join(clone, ".git", "shallow"), `${shallow}\n`);
   if (bundle !== null) {
     using file = transitFile(app.home);
-    await persist(() => download(link, bundle, { path: file.path, signal }), signal);
+    await persist(worker, () => download(link, bundle, { path: file.path, signal }), signal);
     await readBundle(clone, file.path);
     await git(clone, ["update-ref", BASE, job.mergeFrom ?? job.workspace.base_commit]);
     await discard(link, bundle);

@@ -8,8 +8,8 @@ import type { Session, Workspace } from "../../model/run.ts";
 import { slug } from "../../model/text.ts";
 import { stateFolder } from "../../runner/confinement.ts";
 import { exists, replaceFile, unlessMissing } from "../../system/files.ts";
-import { lockFile } from "../../system/lock.ts";
 import type { Briefing } from "../protocol.ts";
+import { pause } from "../waiting.ts";
 import { lockClone } from "./clone.ts";
 import type { Worker } from "./worker.ts";
 
@@ -29,6 +29,12 @@ export interface Desk extends Omit<DeskRecord, "runId">, Disposable {
 }
 
 const RECORD = ".json";
+const WAIT_MS = 50;
+
+function occupy(desks: Worker["desks"], worktree: string): Disposable {
+  desks.add(worktree);
+  return { [Symbol.dispose]: () => void desks.delete(worktree) };
+}
 
 function readDeskRecord(worktree: string): DeskRecord | undefined {
   return unlessMissing(() => JSON.parse(Deno.readTextFileSync(worktree + RECORD)));
@@ -36,7 +42,7 @@ function readDeskRecord(worktree: string): DeskRecord | undefined {
 
 /** Puts the run's branch where the hub has it. What an earlier run left here is used only if nothing came between. */
 export async function openDesk(
-  { app: { home }, root }: Worker,
+  { app: { home }, root, desks }: Worker,
   repository: string,
   { briefing: { job, tip }, signal }: { briefing: Briefing; signal: AbortSignal },
 ): Promise<Desk> {
@@ -45,7 +51,9 @@ export async function openDesk(
   const worktree = join(root, "worktrees", `${slug(branch.replace(/^friday\W/, ""))}-${digest}`);
   const workspace = { ...job.workspace, repository, worktree };
   using stack = new DisposableStack();
-  stack.use(await lockFile(`${worktree}.lock`, signal));
+  // A run that was taken from this worker may still be letting go.
+  for (; desks.has(worktree); await pause(WAIT_MS)) signal.throwIfAborted();
+  stack.use(occupy(desks, worktree));
   const last = readDeskRecord(worktree);
   const follows = last !== undefined && last.runId === job.prompt.earlierRuns.at(-1)?.id;
   const sessions = follows ? last.sessions : {};
@@ -61,7 +69,7 @@ export async function openDesk(
 }
 
 /** Removes the idle worktrees beyond `cluster.keepWorktrees`, the oldest first. The hub has their commits. */
-export async function clearDesks({ app, root }: Worker): Promise<void> {
+export async function clearDesks({ app, root, desks }: Worker): Promise<void> {
   const folder = join(root, "worktrees");
   const worktrees = (unlessMissing(() => [...Deno.readDirSync(folder)]) ?? [])
     .filter(({ name }) => name.endsWith(RECORD))
@@ -69,12 +77,13 @@ export async function clearDesks({ app, root }: Worker): Promise<void> {
       path: join(folder, name.slice(0, -RECORD.length)),
       used: Number(Deno.statSync(join(folder, name)).mtime),
     }))
+    .filter(({ path }) => !desks.has(path))
     .sort((a, b) => b.used - a.used);
   const touched = new Set<string>();
   for (const { path } of worktrees.slice(app.settings().config.cluster.keepWorktrees)) {
-    using lock = await lockFile(`${path}.lock`, AbortSignal.abort()).catch(() => null);
-    const workspace = lock && readDeskRecord(path)?.workspace;
-    if (!workspace) continue;
+    const workspace = readDeskRecord(path)?.workspace;
+    if (!workspace || desks.has(path)) continue;
+    using _desk = occupy(desks, path);
     const { repository, branch } = workspace;
     await removeWorktree(workspace, app.home);
     using _clone = await lockClone(repository);

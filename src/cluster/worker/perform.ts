@@ -11,10 +11,11 @@ import { agentProblem } from "../../runs/readiness.ts";
 import { pack, transitFile, unpackOnce, upload } from "../objects.ts";
 import type { BoardAnswer, Briefing, Order, Question, StartAnswer, Verdict } from "../protocol.ts";
 import { questionSubject } from "../reports.ts";
-import { persist, unlessAborted } from "../retry.ts";
+import { unlessAborted } from "../waiting.ts";
 import { clonePath, fillClone, listHaves, lockClone } from "./clone.ts";
 import { openDesk } from "./desk.ts";
 import type { Reporter } from "./reporter.ts";
+import { persist } from "./persist.ts";
 import type { Worker } from "./worker.ts";
 
 const ANSWER_MS = 10_000;
@@ -62,7 +63,7 @@ async function fetchJob(attempt: Attempt, clone: string): Promise<StartAnswer> {
     const haves = await listHaves(clone);
     if (haves.length > 0) first.dispose();
     const question = { ask: "start", marker: order.marker, worker: worker.name, claim, haves } as const;
-    return await persist(() => unlessAborted(ask<StartAnswer>(attempt, question), signal), patience);
+    return await persist(worker, () => unlessAborted(ask<StartAnswer>(attempt, question), signal), patience);
   })().catch((error) => Promise.reject(worker.draining.aborted ? new NotStarted() : error));
   if ("verdict" in answer) return answer;
   attempt.reporter.continueFrom(answer.logged);
@@ -105,7 +106,7 @@ async function run(attempt: Attempt, clone: string, briefing: Briefing): Promise
     using file = transitFile(app.home);
     const haves = [briefing.tip, briefing.job.mergeFrom ?? briefing.tip];
     if (!await writeBundle(clone, { file: file.path, wants: [outcome.commit], haves })) return outcome;
-    return { ...outcome, bundle: await persist(() => upload(link, order.marker, file.path), reporter.lost) };
+    return { ...outcome, bundle: await persist(worker, () => upload(link, order.marker, file.path), reporter.lost) };
   } catch (cause) {
     const error = `The work could not be sent, and is in ${workspace.worktree} on ${worker.name}. ${messageOf(cause)}`;
     return { ...outcome, status: "failed", reason: "commit_failed", error, commit: null };

@@ -6,7 +6,8 @@ import { LogWriter } from "../../store/log_writer.ts";
 import { unlessMissing } from "../../system/files.ts";
 import type { Report, RunKey, Verdict } from "../protocol.ts";
 import { appendReport, type Standing } from "../reports.ts";
-import { pause, persist } from "../retry.ts";
+import { pause } from "../waiting.ts";
+import { persist } from "./persist.ts";
 import type { Worker } from "./worker.ts";
 
 /** How long events are gathered before they are sent. */
@@ -107,7 +108,11 @@ export class Reporter implements Disposable {
   async #send(events: Report["events"], verdict?: Verdict): Promise<void> {
     const usage = this.#sentUsage = this.#usage;
     const report = { id: crypto.randomUUID(), logged: this.#logged += events.length, events, usage, verdict };
-    const seq = await persist(() => appendReport(this.worker.link, this.run, { report, after: this.#seq }), this.lost);
+    const seq = await persist(
+      this.worker,
+      () => appendReport(this.worker.link, this.run, { report, after: this.#seq }),
+      this.lost,
+    );
     if (seq === null) this.#lost.abort(new Error("it has ended, or another worker has taken it over"));
     else this.#seq = seq;
     this.lost.throwIfAborted();

@@ -12,7 +12,7 @@ import { type Link, openLink, provision, readLease } from "../link.ts";
 import { queueFor } from "../orders.ts";
 import { listPresent, mismatch, readIdentity, requireFreeName } from "../presence.ts";
 import type { Presence } from "../protocol.ts";
-import { pause } from "../retry.ts";
+import { pause, unlessAborted } from "../waiting.ts";
 import { clearDesks } from "./desk.ts";
 import { spoolFolder } from "./reporter.ts";
 import { Slots } from "./slots.ts";
@@ -76,7 +76,16 @@ export async function serveRuns(app: App, options: WorkerOptions): Promise<void>
   let told = await hubProblem(link);
   if (told !== null) throw new FridayError("conflict", told);
 
-  const worker: Worker = { ...options, app, link, root, held: new Set() };
+  let connection = new AbortController();
+  const worker: Worker = {
+    ...options,
+    app,
+    link,
+    root,
+    held: new Set(),
+    desks: new Set(),
+    reconnected: connection.signal,
+  };
   const over = new AbortController();
   const warn = (error: unknown): void => app.log.warn(messageOf(error));
   let abilities = await readAbilities(app);
@@ -99,7 +108,7 @@ export async function serveRuns(app: App, options: WorkerOptions): Promise<void>
   // The server may have come back without its data.
   void repeat(
     () => Math.min(link.leaseMs / 4, BEAT_MS),
-    () => announce().catch(() => provision(link).then(() => {}, () => {})),
+    () => unlessAborted(announce(), worker.reconnected).catch(() => provision(link).then(() => {}, () => {})),
   );
   void repeat(() => REFRESH_MS, async () => {
     abilities = await readAbilities(app).catch((error) => (warn(error), abilities));
@@ -111,7 +120,10 @@ export async function serveRuns(app: App, options: WorkerOptions): Promise<void>
   void (async () => {
     for await (const { type } of link.nats.status()) {
       if (type === "disconnect") say("Lost the connection to NATS. Runs go on.");
-      if (type === "reconnect") say("Connected to NATS again.");
+      if (type !== "reconnect") continue;
+      say("Connected to NATS again.");
+      connection.abort(new Error("the connection was lost"));
+      worker.reconnected = (connection = new AbortController()).signal;
     }
   })();
 

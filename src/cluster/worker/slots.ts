@@ -2,7 +2,7 @@ import type { JsMsg } from "@nats-io/jetstream";
 import { messageOf } from "../../model/errors.ts";
 import { ORDERS } from "../link.ts";
 import { openQueue } from "../orders.ts";
-import { pause, unlessAborted } from "../retry.ts";
+import { pause, unlessAborted } from "../waiting.ts";
 import { takeOrder } from "./take_order.ts";
 import type { Worker } from "./worker.ts";
 
@@ -34,11 +34,15 @@ export class Slots {
     this.#pulling.add(queue);
     while (wanted()) {
       try {
-        await openQueue(link, queue);
+        const { reconnected } = this.worker;
+        await unlessAborted(openQueue(link, queue), reconnected);
         const consumer = await link.js.consumers.get(ORDERS, queue);
         while (wanted()) {
-          if (this.#busy.size >= this.count) await unlessAborted(Promise.race(this.#busy), draining);
-          else this.#accept(await consumer.next({ expires: PULL_MS }), wanted());
+          const full = this.#busy.size >= this.count;
+          const next = full
+            ? Promise.race(this.#busy)
+            : consumer.next({ expires: PULL_MS }).then((message) => this.#accept(message, wanted()));
+          await unlessAborted(next, reconnected);
         }
       } catch (error) {
         app.log.debug(`Cannot read the queue ${queue}: ${messageOf(error)}`);

@@ -4,9 +4,10 @@ import { announce } from "../../runner/events.ts";
 import { RunFailure } from "../../runner/failure.ts";
 import { Order, type Verdict } from "../protocol.ts";
 import { holderSubject, isHeld, readStanding, type Standing } from "../reports.ts";
-import { pause, persist } from "../retry.ts";
+import { pause } from "../waiting.ts";
 import { NotStarted, perform } from "./perform.ts";
 import { Reporter } from "./reporter.ts";
+import { persist } from "./persist.ts";
 import type { Worker } from "./worker.ts";
 
 /** How often the lease is renewed and a stop request looked for. It suits the shortest lease. */
@@ -69,7 +70,7 @@ export async function takeOrder(worker: Worker, message: JsMsg): Promise<void> {
   if (order === null) return message.term();
   const lease = setInterval(() => link.nats.isClosed() || message.working(), BEAT_MS);
   try {
-    const standing = (): Promise<Standing> => persist(() => readStanding(link, order), draining);
+    const standing = (): Promise<Standing> => persist(worker, () => readStanding(link, order), draining);
     let before = await standing();
     if (before.seq > 0 && !before.ended) {
       // A lease also runs out while NATS is down. The worker that has the run keeps it.

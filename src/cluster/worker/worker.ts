@@ -12,6 +12,10 @@ export interface Worker {
   draining: AbortSignal;
   /** Aborts when it is to cut its runs short. */
   leaving: AbortSignal;
+  /** Aborts when NATS next comes back. Whatever was asked before that will get no answer. */
+  reconnected: AbortSignal;
+  /** The worktrees that are in use. */
+  desks: Set<string>;
   /** The markers of the runs that it has claimed. */
   held: Set<string>;
   /** Tells the person who watches it. */

@@ -1,22 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { FridayError } from "../model/errors.ts";
 
 /** Waits `ms`, or less if `signal` aborts. */
 export function pause(ms: number, signal?: AbortSignal): Promise<void> {
   return sleep(ms, undefined, { signal }).catch(() => {});
-}
-
-/** Repeats a call to NATS until it works or `signal` aborts. A `FridayError` is an answer, and is not retried. */
-export async function persist<T>(call: () => Promise<T>, signal: AbortSignal): Promise<T> {
-  for (let wait = 50;; wait = Math.min(2 * wait, 1000)) {
-    signal.throwIfAborted();
-    try {
-      return await call();
-    } catch (error) {
-      if (error instanceof FridayError) throw error;
-      await pause(wait, signal);
-    }
-  }
 }
 
 /** Gives what `promise` does, unless `signal` aborts first. */
