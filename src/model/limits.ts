@@ -21,7 +21,7 @@ export const LIMITS = {
   logBytes: 64 * 1024 * 1024,
   /** A run's stored result. */
   result: 1_000_000,
-  /** A search counts its matches up to this many. */
-  counted: 500,
+  /** A search counts its matches up to this many, or to the size of its page. */
+  counted: 100,
   waitSeconds: 50,
 } as const;

@@ -62,8 +62,9 @@ CREATE TABLE task_counts (
 ) STRICT, WITHOUT ROWID;
 
 CREATE VIRTUAL TABLE task_search USING fts5 (
-  text, content = '', contentless_delete = 1, tokenize = 'unicode61 remove_diacritics 2'
+  text, content = '', contentless_delete = 1, tokenize = 'unicode61 remove_diacritics 2', prefix = '1 2 3'
 );
+CREATE VIRTUAL TABLE task_words USING fts5vocab (task_search, instance);
 
 CREATE TABLE dependencies (
   task_id INTEGER NOT NULL REFERENCES tasks,

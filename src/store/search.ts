@@ -13,8 +13,36 @@ export function indexTask(
   store.run("INSERT OR REPLACE INTO task_search (rowid, text) VALUES (CAST(? AS INTEGER), ?)", task.id, text);
 }
 
+/** Starts of up to three characters have an index of their own. This finds a longer one at the end of a word. */
+const LONG_START = /(?<=^|[!-/:-@[-`{-~])[a-zA-Z0-9]{4,}$/;
+const MOST_ENDINGS = 24;
+
+const quote = (phrase: string): string => `"${separate(phrase).replaceAll('"', '""')}"`;
+
+/** The indexed words that begin with `start`, up to one more than `MOST_ENDINGS`. It seeks from each to the next. */
+function wordsFrom(store: Store, start: string): string[] {
+  const next = (from: string): string => `(SELECT term FROM task_words WHERE term >= ${from} LIMIT 1)`;
+  return store.column(
+    `WITH RECURSIVE found (word) AS (
+       SELECT ${next("?1")} UNION ALL SELECT ${next("word || char(1)")} FROM found WHERE instr(word, ?1) = 1)
+     SELECT word FROM found WHERE instr(word, ?1) = 1 LIMIT ${MOST_ENDINGS + 1}`,
+    start,
+  );
+}
+
+/**
+ * For a prefix, FTS5 reads every match before it gives the first, while it reads whole words only as far as it must.
+ * So a prefix is spelled out as the words that it stands for, where they are few.
+ */
+function matchStart(store: Store, word: string): string {
+  const start = LONG_START.exec(word);
+  const words = start ? wordsFrom(store, start[0].toLowerCase()) : [];
+  if (words.length === 0 || words.length > MOST_ENDINGS) return `${quote(word)}*`;
+  return `(${words.map((whole) => quote(word.slice(0, start?.index) + whole)).join(" OR ")})`;
+}
+
 /** The FTS5 query for tasks that hold every word of `query`, each also as the start of a longer one. */
-export function matchExpression(query: string): string {
-  const words = query.split(/\s+/).filter((word) => /[\p{L}\p{N}]/u.test(word));
-  return words.map((word) => `"${separate(word).replaceAll('"', '""')}"*`).join(" ") || '""';
+export function matchExpression(store: Store, query: string): string {
+  const words = new Set(query.split(/\s+/).filter((word) => /[\p{L}\p{N}]/u.test(word)));
+  return [...words].map((word) => matchStart(store, word)).join(" AND ") || '""';
 }

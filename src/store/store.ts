@@ -21,7 +21,7 @@ export function now(): string {
 export class Store implements Disposable {
   readonly #database: DatabaseSync;
   readonly #statements = new Map<string, StatementSync>();
-  #writing = false;
+  #begun = false;
 
   /** Opens the store at `path`, creating or migrating it as needed. */
   constructor(readonly path: string, migrations: readonly string[] = MIGRATIONS) {
@@ -70,9 +70,22 @@ export class Store implements Disposable {
 
   /** Runs the synchronous `work` under the write lock, all or nothing. A nested call joins the outer one. */
   transaction<T>(work: () => T): T {
-    if (this.#writing) return work();
-    this.run("BEGIN IMMEDIATE");
-    this.#writing = true;
+    return this.#within("BEGIN IMMEDIATE", work);
+  }
+
+  /** Runs the synchronous `read` on the store as it stands at one moment. It must not write. */
+  snapshot<T>(read: () => T): T {
+    return this.#within("BEGIN", read);
+  }
+
+  [Symbol.dispose](): void {
+    this.#database.close();
+  }
+
+  #within<T>(begin: string, work: () => T): T {
+    if (this.#begun) return work();
+    this.run(begin);
+    this.#begun = true;
     try {
       const result = work();
       this.run("COMMIT");
@@ -82,12 +95,8 @@ export class Store implements Disposable {
       if (this.#database.isTransaction) this.run("ROLLBACK");
       throw error;
     } finally {
-      this.#writing = false;
+      this.#begun = false;
     }
-  }
-
-  [Symbol.dispose](): void {
-    this.#database.close();
   }
 
   #guard<T>(work: () => T): T {

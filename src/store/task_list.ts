@@ -26,7 +26,8 @@ export interface TaskPage {
   next_cursor: string | null;
 }
 
-type Row = Omit<TaskSummary, "labels"> & { labels: string; blockers: number; agents: string };
+type Total = Pick<TaskPage, "total" | "total_capped">;
+type Row = [number, string, string, TaskStatus, Priority, string[], string, number, string[]];
 
 const BLOCKERS_SHOWN = 10;
 
@@ -43,8 +44,8 @@ function conditions(filter: TaskFilter, blocked: string): { where: string[]; val
   return { where, values: equal.map(([, value]) => value) };
 }
 
-/** The tasks that match, read through the index that gives them in order. `id` is that index's column. */
-function source(filter: TaskFilter): { sql: string; id: string; values: Value[] } {
+/** The ids of the first `limit` matches below `before`, read through the index that gives them in order. */
+function findIds(store: Store, filter: TaskFilter, { before, limit }: { before?: number; limit: number }): number[] {
   const { where, values } = conditions(filter, "t.blockers");
   let [from, id] = ["tasks t", "t.id"];
   if (filter.label !== undefined) {
@@ -56,53 +57,59 @@ function source(filter: TaskFilter): { sql: string; id: string; values: Value[] 
     from = `task_search s CROSS JOIN tasks t${filter.label === undefined ? "" : " CROSS JOIN task_labels l"}`;
     id = "s.rowid";
     where.push("t.id = s.rowid AND task_search MATCH ?");
-    values.push(matchExpression(filter.query));
+    values.push(matchExpression(store, filter.query));
   }
-  return { sql: `FROM ${from} WHERE ${[...where, "t.deleted_at IS NULL"].join(" AND ")}`, id, values };
+  where.push("t.deleted_at IS NULL", `${id} < CAST(? AS INTEGER)`);
+  const sql = `SELECT t.id FROM ${from} WHERE ${where.join(" AND ")} ORDER BY ${id} DESC LIMIT ?`;
+  return store.column(sql, ...values, before ?? Number.MAX_SAFE_INTEGER, limit);
 }
 
-function count(store: Store, filter: TaskFilter): Pick<TaskPage, "total" | "total_capped"> {
+function countAll(store: Store, filter: TaskFilter): number {
+  const { where, values } = conditions(filter, "t.blocked");
+  const sql = `SELECT total(total) FROM task_counts t WHERE ${[...where, "label = ?"].join(" AND ")}`;
+  return store.column<number>(sql, ...values, filter.label ?? "")[0] ?? 0;
+}
+
+/** The ids for a page, with at least one more if there is one, and the number of all matches. */
+function findPage(store: Store, filter: TaskFilter, size: number): { ids: number[] } & Total {
+  const [before] = filter.cursor === undefined ? [] : readCursor(filter.cursor);
   if (filter.query === undefined) {
-    const { where, values } = conditions(filter, "t.blocked");
-    const sql = `SELECT total(total) FROM task_counts t WHERE ${[...where, "label = ?"].join(" AND ")}`;
-    return { total: store.column<number>(sql, ...values, filter.label ?? "")[0] ?? 0 };
+    return { ids: findIds(store, filter, { before, limit: size + 1 }), total: countAll(store, filter) };
   }
-  const { sql, values } = source(filter);
-  const [total = 0] = store.column<number>(
-    `SELECT count(*) FROM (SELECT 1 ${sql} LIMIT ?)`,
-    ...values,
-    LIMITS.counted + 1,
-  );
-  return total > LIMITS.counted ? { total: LIMITS.counted, total_capped: true } : { total };
+  const counted = Math.max(size, LIMITS.counted);
+  const first = findIds(store, filter, { limit: counted + 1 });
+  const ids = before === undefined ? first : findIds(store, filter, { before, limit: size + 1 });
+  return { ids, ...first.length > counted ? { total: counted, total_capped: true } : { total: first.length } };
 }
 
-function summarise(store: Store, { blockers, agents, ...row }: Row): TaskSummary {
-  const summary: TaskSummary = { ...row, labels: JSON.parse(row.labels) };
-  if (blockers > 0) summary.blocked_by = blockersOf(store, row.id, BLOCKERS_SHOWN);
-  if (agents !== "[]") summary.running = JSON.parse(agents);
-  return summary;
+/** One JSON text crosses from SQLite several times faster than a row for each task would. */
+function summarise(store: Store, ids: number[]): TaskSummary[] {
+  const [json = "[]"] = store.column<string>(
+    `SELECT json_group_array(json_array(
+       t.id, p.name, title, status, priority, json(labels), updated_at, blockers,
+       (SELECT json_group_array(agent) FROM runs WHERE task_id = t.id AND status IN ('queued', 'running'))))
+     FROM json_each(?) CROSS JOIN tasks t ON t.id = value CROSS JOIN projects p ON p.id = project_id`,
+    JSON.stringify(ids),
+  );
+  return JSON.parse(json).map(([id, project, title, status, priority, labels, updated_at, blockers, running]: Row) => {
+    const summary: TaskSummary = { id, project, title, status, priority, labels, updated_at };
+    if (blockers > 0) summary.blocked_by = blockersOf(store, id, BLOCKERS_SHOWN);
+    if (running.length > 0) summary.running = running;
+    return summary;
+  });
 }
 
 /** A page of the tasks that match, newest first, shortened if its JSON would pass `answerLimit`. */
 export function listTasks(store: Store, filter: TaskFilter, answerLimit?: number): TaskPage {
-  const { limit = 50, cursor } = filter;
-  const [before = Number.MAX_SAFE_INTEGER] = cursor === undefined ? [] : readCursor(cursor);
-  const { sql, id, values } = source(filter);
-  const rows = store.all<Row>(
-    `SELECT t.id, (SELECT name FROM projects WHERE id = t.project_id) AS project,
-       t.title, t.status, t.priority, t.labels, t.updated_at, t.blockers,
-       (SELECT json_group_array(agent) FROM runs WHERE task_id = t.id AND status IN ('queued', 'running')) AS agents
-     ${sql} AND ${id} < CAST(? AS INTEGER) ORDER BY ${id} DESC LIMIT ?`,
-    ...values,
-    before,
-    limit + 1,
-  );
-  const tasks = rows.slice(0, limit).map((row) => summarise(store, row));
-  const total = cursor === undefined && rows.length <= limit ? { total: rows.length } : count(store, filter);
-  const page = (size: number): TaskPage => ({
-    tasks: tasks.slice(0, size),
-    ...total,
-    next_cursor: rows.length > size ? String(rows[size - 1]?.id) : null,
+  const { limit = 50 } = filter;
+  return store.snapshot(() => {
+    const { ids, ...total } = findPage(store, filter, limit);
+    const tasks = summarise(store, ids.slice(0, limit));
+    const page = (size: number): TaskPage => ({
+      tasks: tasks.slice(0, size),
+      ...total,
+      next_cursor: ids.length > size ? String(ids[size - 1]) : null,
+    });
+    return fit(page, limit, answerLimit);
   });
-  return fit(page, limit, answerLimit);
 }
