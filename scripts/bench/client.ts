@@ -49,7 +49,10 @@ export async function startServer(spawn: Spawn): Promise<Server> {
       return structuredContent ?? JSON.parse(content[0].text);
     },
     async [Symbol.asyncDispose]() {
-      await Promise.all([tree.stop(), ended]);
+      tree.closeInput();
+      const timer = setTimeout(() => void tree.stop(), 500);
+      await ended;
+      clearTimeout(timer);
     },
   };
 }

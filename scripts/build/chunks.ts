@@ -10,6 +10,11 @@ function deferRequire(code: string): string {
   );
 }
 
+/** The AI SDK takes zod as one object, which keeps its messages in every language. They are half of its size. */
+function dropLocales(code: string): string {
+  return code.replace(/^(__export\(locales_exports, \{\n)[^}]*?(  en: .*\n)[^}]*/m, "$1$2");
+}
+
 /** Deno reads every module that a literal `import()` can reach before it runs any. It does not follow an expression. */
 function deferChunks(code: string, chunks: Set<string>): string {
   return code.replaceAll(
@@ -27,8 +32,8 @@ export async function finishChunks(folder: string): Promise<void> {
   const chunks = new Set(files.map((path) => basename(path)));
   try {
     await Promise.all(files.map(async (path) => {
-      const source = deferRequire(Deno.readTextFileSync(path));
-      const { code } = await esbuild.transform(source, { minify: true, format: "esm" });
+      const source = dropLocales(deferRequire(Deno.readTextFileSync(path)));
+      const { code } = await esbuild.transform(source, { minify: true, treeShaking: true, format: "esm" });
       Deno.writeTextFileSync(path, deferChunks(code, chunks));
     }));
   } finally {

@@ -4,7 +4,7 @@ import { FridayError } from "../model/errors.ts";
 import { didYouMean } from "../model/suggest.ts";
 import type { Agent } from "./agent.ts";
 import { commandAgent } from "./command.ts";
-import { VENDORS } from "./vendors/mod.ts";
+import { isVendor, VENDOR_NAMES } from "./vendors/names.ts";
 
 /** A profile with all that it extends merged in, and the name at the end of that chain. */
 function flatten({ config: { agents } }: Settings, name: string): { base: string; profile: Profile } {
@@ -24,7 +24,7 @@ function flatten({ config: { agents } }: Settings, name: string): { base: string
 
 async function findAgent(settings: Settings, name: string): Promise<Agent | undefined> {
   const { base, profile } = flatten(settings, name);
-  if (Object.hasOwn(VENDORS, base)) return VENDORS[base]?.(name, profile, settings);
+  if (isVendor(base)) return (await import("./vendors/mod.ts")).VENDORS[base](name, profile, settings);
   const command = Object.hasOwn(settings.config.agents, base) && settings.config.agents[base]?.command;
   if (command) return commandAgent(name, { ...profile, command: profile.command ?? command }, settings);
   const { findCodeAgent } = await import("./code/mod.ts");
@@ -39,7 +39,7 @@ export async function listAgents(
   settings: Settings,
 ): Promise<{ names: string[]; problems: { file: string; problem: string }[] }> {
   const { ids, problems } = await (await import("./code/mod.ts")).listCodeAgents(settings);
-  const names = ["friday", ...Object.keys(VENDORS), ...Object.keys(settings.config.agents), ...ids];
+  const names = ["friday", ...VENDOR_NAMES, ...Object.keys(settings.config.agents), ...ids];
   return { names: [...new Set(names)], problems };
 }
 

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { FridayError } from "../model/errors.ts";
+import { sha256 } from "../system/digest.ts";
 import { exists, replaceFile, unlessMissing } from "../system/files.ts";
 import type { Home } from "../system/home.ts";
 import type { Settings } from "./settings.ts";
@@ -15,11 +16,6 @@ export interface Snapshot {
   digests: Digests;
   /** The very bytes of `config.json` that were digested. */
   config: Uint8Array | undefined;
-}
-
-function sha256(data: string | Uint8Array): string {
-  // Loaded on first use: most commands have nothing to digest.
-  return globalThis.process.getBuiltinModule("node:crypto").createHash("sha256").update(data).digest("hex");
 }
 
 /** Reads the project's folder. It follows links, since what they lead to is what would run. */

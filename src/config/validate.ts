@@ -5,16 +5,21 @@ import type { JsonPath } from "./jsonc.ts";
 import type { Layer } from "./layer.ts";
 import { type Config, ConfigSchema } from "./schema.ts";
 
+/** Compiling the schema would take longer than the one check that it serves. */
+const ONCE = { jitless: true };
+
 /** Checks `value` against the schema. A refusal points into `layer`'s file. */
 export function validate(value: unknown, layer: Layer): Config {
-  const parsed = ConfigSchema.safeParse(value);
+  const parsed = ConfigSchema.safeParse(value, ONCE);
   if (!parsed.success) throw refusal(parsed.error.issues, layer);
   return parsed.data;
 }
 
 /** Checks only the spelling of keys, for a layer whose variables may not be read yet. */
 export function validateKeys(layer: Layer): void {
-  const issues = ConfigSchema.safeParse(layer.value).error?.issues.filter(({ code }) => code === "unrecognized_keys");
+  const issues = ConfigSchema.safeParse(layer.value, ONCE).error?.issues.filter(({ code }) =>
+    code === "unrecognized_keys"
+  );
   if (issues?.length) throw refusal(issues, layer);
 }
 

@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
-import { createHash } from "node:crypto";
 import { join } from "node:path";
+import { sha256 } from "../system/digest.ts";
 import { makeFolder, replaceFile, unlessMissing } from "../system/files.ts";
 import type { Home } from "../system/home.ts";
 import { readRecord, removeAll } from "./checkout.ts";
@@ -48,7 +48,7 @@ export async function openPatch(
   repository: string,
   { range, path, home, signal }: { range: Range; path?: string; home: Home; signal?: AbortSignal },
 ): Promise<Patch> {
-  const name = createHash("sha256").update(JSON.stringify([repository, range.base, range.head, path])).digest("hex");
+  const name = sha256(JSON.stringify([repository, range.base, range.head, path]));
   const folder = join(sweepPatches(home), name);
   const [listing, text] = [join(folder, "files.json"), join(folder, "patch")];
   let files: ChangedFile[] | null = JSON.parse(readRecord(listing) ?? "null");

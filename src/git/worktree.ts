@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { basename, join } from "node:path";
 import type { Workspace } from "../model/run.ts";
+import { sha256 } from "../system/digest.ts";
 import { exists, makeFolder, unlessMissing } from "../system/files.ts";
 import type { Home } from "../system/home.ts";
 import { lockFile } from "../system/lock.ts";
@@ -46,7 +46,7 @@ export async function worktreeOn(repository: string, branch: string, home: Home)
 
 /** A short name for the repository that is safe in a path. */
 export function repositoryKey(repository: string): string {
-  return createHash("sha256").update(repository).digest("hex").slice(0, 16);
+  return sha256(repository).slice(0, 16);
 }
 
 /** While this file exists, the worktree is half made or half removed and holds nobody's work. */

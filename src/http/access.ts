@@ -1,6 +1,6 @@
 import { type Context, Hono, type MiddlewareHandler } from "hono";
-import { createHash } from "node:crypto";
 import * as z from "zod";
+import { sha256 } from "../system/digest.ts";
 import { HttpRefusal } from "./errors.ts";
 import { limitBody } from "./guards.ts";
 import { readJson } from "./request.ts";
@@ -21,9 +21,8 @@ export interface Access {
 }
 
 /** Secrets are compared by digest, so the time that a comparison takes tells nothing about them. */
-const digest = (secret: string): string => createHash("sha256").update(secret).digest("hex");
 
-const bearerOf = (c: Context): string => digest(/^Bearer +(.+)$/i.exec(c.req.header("Authorization") ?? "")?.[1] ?? "");
+const bearerOf = (c: Context): string => sha256(/^Bearer +(.+)$/i.exec(c.req.header("Authorization") ?? "")?.[1] ?? "");
 
 function trim(held: Set<string> | Map<string, unknown>): void {
   for (const oldest of held.keys()) if (held.size > MOST) held.delete(oldest);
@@ -35,7 +34,7 @@ function trim(held: Set<string> | Map<string, unknown>): void {
  * is of no use to whoever takes the port next.
  */
 export function createAccess(token: string, tokenFile: string): Access {
-  const programDigest = digest(token);
+  const programDigest = sha256(token);
   const links = new Map<string, { expires: number; folder: string | null }>();
   const browsers = new Set<string>();
 
@@ -49,12 +48,12 @@ export function createAccess(token: string, tokenFile: string): Access {
   const routes = new Hono()
     .post("/link", programs, (c) => {
       const code = randomToken();
-      links.set(digest(code), { expires: Date.now() + LINK_SECONDS * 1000, folder: c.req.query("cwd") ?? null });
+      links.set(sha256(code), { expires: Date.now() + LINK_SECONDS * 1000, folder: c.req.query("cwd") ?? null });
       trim(links);
       return c.json({ url: `${new URL(c.req.url).origin}/#signin=${code}`, expires_in: LINK_SECONDS });
     })
     .post("/session", limitBody(1024), async (c) => {
-      const code = digest(SignIn.safeParse(await readJson(c)).data?.code ?? "");
+      const code = sha256(SignIn.safeParse(await readJson(c)).data?.code ?? "");
       const link = links.get(code);
       links.delete(code);
       if (!link || link.expires < Date.now()) {
@@ -65,7 +64,7 @@ export function createAccess(token: string, tokenFile: string): Access {
         );
       }
       const browserToken = randomToken();
-      trim(browsers.add(digest(browserToken)));
+      trim(browsers.add(sha256(browserToken)));
       return c.json({ token: browserToken, folder: link.folder });
     });
 

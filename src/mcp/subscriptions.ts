@@ -4,7 +4,7 @@ import { logPath, logSize } from "../store/log_file.ts";
 import { listProjects } from "../store/projects.ts";
 import { latestRun } from "../store/runs.ts";
 import { lastChange } from "../store/tasks.ts";
-import { digest } from "./digest.ts";
+import { sha256 } from "../system/digest.ts";
 import { readResource, resolveUri } from "./resources.ts";
 
 const POLL_MS = 250;
@@ -33,7 +33,7 @@ function stampOf(uri: string, { app: { store, home } }: Context): string {
 /** Something that does not exist has a digest too, so its coming and going are updates. */
 async function digestOf(uri: string, context: Context): Promise<string> {
   try {
-    return await digest(await readResource(uri, context));
+    return sha256(await readResource(uri, context));
   } catch (error) {
     if (error instanceof FridayError && error.code === "not_found") return "";
     throw error;

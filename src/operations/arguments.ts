@@ -18,13 +18,24 @@ function fromJson(text: string): unknown {
   }
 }
 
-/** Brings a value, in a shape that clients and models really send, to the one that `field` expects. */
-function coerce(field: z.core.$ZodType, value: unknown): unknown {
+function tooLong(field: string, count: string, limit: number | bigint): string {
+  return `${field} has ${count} and the limit is ${limit}, so shorten it`;
+}
+
+/**
+ * Brings a value, in a shape that clients and models really send, to the one that `field` expects. A list past its
+ * limit is cut and noted in `problems`, since zod would check every item before the length.
+ */
+function coerce(field: z.core.$ZodType, value: unknown, at: { name: string; problems: string[] }): unknown {
   const schema = unwrap(field);
   if (schema instanceof z.ZodArray) {
     if (typeof value === "string") value = /^\s*\[/.test(value) ? fromJson(value) : value.split(",");
     else if (typeof value === "number") value = [value];
-    return Array.isArray(value) ? value.map((item) => coerce(schema.element, item)) : value;
+    if (!Array.isArray(value)) return value;
+    const limit = schema.def.checks?.map(({ _zod }) => _zod.def)
+      .find((check): check is z.core.$ZodCheckMaxLengthDef => check.check === "max_length")?.maximum ?? Infinity;
+    if (value.length > limit) at.problems.push(tooLong(at.name, `${value.length} items`, limit));
+    return value.slice(0, limit).map((item) => coerce(schema.element, item, at));
   }
   if (schema instanceof z.ZodObject) {
     if (typeof value === "string") value = fromJson(value);
@@ -33,7 +44,7 @@ function coerce(field: z.core.$ZodType, value: unknown): unknown {
       const inner: z.ZodType | undefined = Object.hasOwn(schema.shape, key) ? schema.shape[key] : undefined;
       // Models fill the fields that they do not mean with null or with nothing.
       if (item === null || item === undefined || (item === "" && inner?.safeParse(undefined).success)) return [];
-      return [[key, inner ? coerce(inner, item) : item]];
+      return [[key, inner ? coerce(inner, item, { ...at, name: key }) : item]];
     });
     return Object.fromEntries(entries);
   }
@@ -50,9 +61,8 @@ function coerce(field: z.core.$ZodType, value: unknown): unknown {
 function describe(issue: z.core.$ZodIssue): string {
   const field = issue.path.join(".") || "arguments";
   if (issue.input === undefined && issue.code !== "custom") return `${field} is required`;
-  if (issue.code === "too_big" && (typeof issue.input === "string" || Array.isArray(issue.input))) {
-    const unit = issue.origin === "string" ? "characters" : "items";
-    return `${field} has ${issue.input.length} ${unit} and the limit is ${issue.maximum}, so shorten it`;
+  if (issue.code === "too_big" && typeof issue.input === "string") {
+    return tooLong(field, `${issue.input.length} characters`, issue.maximum);
   }
   const got = typeof issue.input === "object" ? "" : ` (got ${clip(JSON.stringify(issue.input) ?? "", 100)})`;
   return `${field}: ${issue.message}${got}`;
@@ -60,11 +70,12 @@ function describe(issue: z.core.$ZodIssue): string {
 
 /** Validates a call's arguments. An unknown one is refused, since ignoring it could change what the call does. */
 export function parseArguments<Input extends z.ZodObject>(name: string, input: Input, raw: unknown): z.output<Input> {
-  const value = coerce(input, raw ?? {});
+  const problems: string[] = [];
+  const value = coerce(input, raw ?? {}, { name, problems });
   const parsed = input.safeParse(value, { reportInput: true });
   const unknown = isRecord(value) ? Object.keys(value).filter((key) => !Object.hasOwn(input.shape, key)) : [];
-  if (parsed.success && unknown.length === 0) return parsed.data;
-  const problems = parsed.error?.issues.slice(0, 10).map(describe) ?? [];
+  if (parsed.success && problems.length + unknown.length === 0) return parsed.data;
+  problems.push(...parsed.error?.issues.slice(0, 10).map(describe) ?? []);
   if (unknown.length > 0) {
     const known = Object.keys(input.shape).join(", ") || "none";
     problems.push(`it has no argument ${clip(unknown.join(", "), 200)} (its arguments: ${known})`);

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { basename, join } from "node:path";
 import { slug } from "../model/text.ts";
 import type { Confinement } from "../sandbox/confinement.ts";
+import { sha256 } from "../system/digest.ts";
 import { makeFolder } from "../system/files.ts";
 import type { Home } from "../system/home.ts";
 import { killMarked } from "../system/process.ts";
@@ -9,7 +9,7 @@ import { killMarked } from "../system/process.ts";
 export type Place = Pick<Confinement, "settings" | "autonomy" | "worktree" | "gitDir"> & { marker?: string };
 
 function folderName(path: string): string {
-  return `${slug(basename(path))}-${createHash("sha256").update(path).digest("hex").slice(0, 12)}`;
+  return `${slug(basename(path))}-${sha256(path).slice(0, 12)}`;
 }
 
 /** The folder that lasts as long as `worktree`, for what agents and the runner keep about it. */

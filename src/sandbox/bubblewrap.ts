@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
-import process from "node:process";
 import type { Settings } from "../config/settings.ts";
 import { FridayError } from "../model/errors.ts";
+import { sha256 } from "../system/digest.ts";
 import { exists, replaceFile } from "../system/files.ts";
 import type { CommandLine } from "../system/self.ts";
 import { ifPossible, isExecutable, isWithin, searchFolders } from "./paths.ts";
@@ -45,8 +45,7 @@ const isVisible = (grant: Grant): boolean => grant === "read" || grant === "writ
 
 /** Saves `text` where no agent can change it, and gives the path. */
 function keep(text: string, { home }: Settings): string {
-  const { createHash } = process.getBuiltinModule("node:crypto"); // Slow to load, and seldom needed.
-  const path = join(home.root, "sandbox", createHash("sha256").update(text).digest("hex"));
+  const path = join(home.root, "sandbox", sha256(text));
   if (!exists(path)) replaceFile(path, text);
   return path;
 }

@@ -10,7 +10,10 @@ import { type Policy, policyFor } from "./policy.ts";
 import { shellWord } from "./shell.ts";
 import { variablesFor } from "./variables.ts";
 
-type Sandbox = (command: string[], place: { policy: Policy; cwd: string; settings: Settings }) => CommandLine;
+type Sandbox = (
+  command: string[],
+  place: { policy: Policy; cwd: string; settings: Settings },
+) => Omit<Spawn, "cwd" | "env">;
 
 async function probe(settings: Settings): Promise<Sandbox> {
   if (Deno.build.os === "darwin") {
@@ -22,15 +25,17 @@ async function probe(settings: Settings): Promise<Sandbox> {
     throw new FridayError("unavailable", `There is no sandbox for ${Deno.build.os}. Run friday-dev under WSL 2.`);
   }
   const bubblewrap = await findBubblewrap(settings);
-  return (command, place) => underBubblewrap(command, { ...place, bubblewrap });
+  return (command, place) => ({ ...underBubblewrap(command, { ...place, bubblewrap }), contained: true });
 }
 
 /** By PATH. Only a success is remembered, so that a fix counts without a restart. */
-const probed = new Map<string | undefined, Sandbox>();
+const probed = new Map<string | undefined, Promise<Sandbox>>();
 
-async function findSandbox(settings: Settings): Promise<Sandbox> {
-  const sandbox = probed.get(settings.env.PATH) ?? await probe(settings);
-  probed.set(settings.env.PATH, sandbox);
+function findSandbox(settings: Settings): Promise<Sandbox> {
+  const { PATH } = settings.env;
+  const sandbox = probed.get(PATH) ?? probe(settings);
+  probed.set(PATH, sandbox);
+  sandbox.catch(() => probed.delete(PATH));
   return sandbox;
 }
 

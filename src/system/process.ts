@@ -7,6 +7,8 @@ import type { CommandLine } from "./self.ts";
 export interface Spawn extends CommandLine {
   cwd: string;
   env: Record<string, string>;
+  /** Set if the system ends all that it started when it exits. */
+  contained?: boolean;
 }
 
 export interface OutputHandlers {
@@ -74,7 +76,7 @@ function signalTree(pid: number, signal: Deno.Signal): void {
 }
 
 /** Starts `spawn` in a session of its own, with all three streams piped. */
-export function spawnTree({ command, args, cwd, env }: Spawn): ProcessTree {
+export function spawnTree({ command, args, cwd, env, contained }: Spawn): ProcessTree {
   // Each tree extends its run's marker, so that it can be swept alone or with the whole run.
   const marker = env[RUN_MARKER] === undefined ? undefined : `${env[RUN_MARKER]}.${crypto.randomUUID().slice(0, 8)}`;
   let child: Deno.ChildProcess;
@@ -98,7 +100,8 @@ export function spawnTree({ command, args, cwd, env }: Spawn): ProcessTree {
   const ended = child.status.then((status) => {
     running = false;
     signalTree(child.pid, "SIGKILL");
-    if (marker !== undefined) killMarked(marker);
+    // A sandbox that was killed may not have tied its processes to itself yet.
+    if (marker !== undefined && !(contained && status.signal === null)) killMarked(marker);
     return status;
   });
   const input = child.stdin.getWriter();

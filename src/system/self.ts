@@ -9,10 +9,13 @@ const FLAGS = [
   ..."-A --quiet --no-config --no-lock --no-npm".split(" "),
   "--unstable-worker-options", // Code agents run in a worker with permissions of its own.
   "--unstable-no-legacy-abort", // A request's signal then aborts only when its caller leaves.
+  "--v8-flags=--max-semi-space-size=1", // V8 would otherwise keep up to 32 MB for garbage.
 ];
 
 /** The command line that starts this program again with `args`, whatever the working folder holds. */
 export function selfCommand(args: string[]): CommandLine {
-  if (Deno.build.standalone) return { command: Deno.execPath(), args };
-  return { command: Deno.execPath(), args: ["run", ...FLAGS, fileURLToPath(Deno.mainModule), ...args] };
+  // Linux adds this to the path once an upgrade has replaced the file.
+  const command = Deno.execPath().replace(/ \(deleted\)$/, "");
+  if (Deno.build.standalone) return { command, args };
+  return { command, args: ["run", ...FLAGS, fileURLToPath(Deno.mainModule), ...args] };
 }

@@ -1,4 +1,4 @@
-import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
+import { sha256 } from "../system/digest.ts";
 import { openRouter, type RouterOptions } from "./router.ts";
 
 /** One turn's tools as an MCP server, for agents that are MCP clients. */
@@ -9,13 +9,12 @@ export interface Gateway extends AsyncDisposable {
   token: string;
 }
 
-const digest = (text: string): Uint8Array => createHash("sha256").update(text).digest();
-
 /** Opens at once: the MCP SDK and the configured servers wait for the first request. */
 export async function openGateway(options: Omit<RouterOptions, "servers" | "bash">): Promise<Gateway> {
   const router = await openRouter({ ...options, bash: false });
-  const token = randomBytes(32).toString("hex");
-  const expected = digest(`Bearer ${token}`);
+  const token = crypto.getRandomValues(new Uint8Array(32)).toHex();
+  // Digests are compared, so the time that a comparison takes says nothing about the token.
+  const expected = sha256(`Bearer ${token}`);
   const closing = new AbortController();
   const listen = { hostname: "127.0.0.1", port: 0, signal: closing.signal, onListen: () => {} };
   const server = Deno.serve(listen, async (request) => {
@@ -24,7 +23,7 @@ export async function openGateway(options: Omit<RouterOptions, "servers" | "bash
       return new Response("The gateway serves only its run's agent.", { status: 403 });
     }
     if (pathname !== "/mcp") return new Response("The gateway is at /mcp.", { status: 404 });
-    if (options.signal.aborted || !timingSafeEqual(digest(request.headers.get("authorization") ?? ""), expected)) {
+    if (options.signal.aborted || sha256(request.headers.get("authorization") ?? "") !== expected) {
       return new Response("The token is wrong, or its run has ended.", { status: 401 });
     }
     if (request.method !== "POST") return new Response(null, { status: 405, headers: { allow: "POST" } });

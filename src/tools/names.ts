@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import type { Tool } from "@modelcontextprotocol/sdk/types";
 import { FridayError } from "../model/errors.ts";
+import { sha256 } from "../system/digest.ts";
 import type { ToolSource } from "./source.ts";
 
 export interface NamedTool {
@@ -17,7 +17,7 @@ const LONGEST = 47;
 function qualify(server: string, tool: string, taken: Set<string>): string {
   const name = `${server}__${tool}`.replace(/[^\w-]/g, "_").replace(/^(?=[\d-])/, "_");
   if (name.length <= LONGEST && !taken.has(name)) return name;
-  const digest = createHash("sha256").update(`${server}\0${tool}`).digest("hex").slice(0, 6);
+  const digest = sha256(`${server}\0${tool}`).slice(0, 6);
   return `${name.slice(0, LONGEST - 7)}_${digest}`;
 }
 

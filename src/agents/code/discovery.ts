@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { join } from "node:path";
 import * as z from "zod";
 import type { Settings } from "../../config/settings.ts";
@@ -7,8 +6,9 @@ import { messageOf } from "../../model/errors.ts";
 import { clip } from "../../model/text.ts";
 import { VERSION } from "../../model/version.ts";
 import { ifPossible } from "../../sandbox/paths.ts";
+import { sha256 } from "../../system/digest.ts";
 import { replaceFile } from "../../system/files.ts";
-import { VENDORS } from "../vendors/mod.ts";
+import { isVendor } from "../vendors/names.ts";
 import { type Declaration, DeclarationSchema } from "./declaration.ts";
 import { describe, LoadTimeout } from "./describe.ts";
 import { fingerprint } from "./fingerprint.ts";
@@ -40,7 +40,7 @@ const Remembered = z.object({
 
 /** Loads `file` only if it changed. A failure is tried again, since the remedy may lie outside the file. */
 async function examine(settings: Settings, { file, folder }: Candidate, wanted?: string): Promise<Discovered> {
-  const name = createHash("sha256").update(file).digest("hex").slice(0, 32);
+  const name = sha256(file).slice(0, 32);
   const note = join(settings.home.cache, "declarations", `${name}.json`);
   const key = `${VERSION} ${fingerprint(file, folder)}`;
   const known = ifPossible(() => Remembered.parse(JSON.parse(Deno.readTextFileSync(note))));
@@ -62,7 +62,7 @@ async function examine(settings: Settings, { file, folder }: Candidate, wanted?:
 function clash({ file, declaration }: Discovered, all: Discovered[], { config }: Settings): string | null {
   if (declaration === null) return null;
   const { id } = declaration;
-  if (id === FRIDAY || Object.hasOwn(VENDORS, id) || config.agents[id]?.command !== undefined) {
+  if (id === FRIDAY || isVendor(id) || config.agents[id]?.command !== undefined) {
     return `${placeOf(file)}: The id "${id}" belongs to a built-in or configured agent. Choose another.`;
   }
   const twins = all.filter((other) => other.file !== file && other.declaration?.id === id);

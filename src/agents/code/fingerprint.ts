@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { basename, dirname } from "node:path";
 import { entriesOf, ifPossible, realPath } from "../../sandbox/paths.ts";
+import { sha256 } from "../../system/digest.ts";
 import { isFile, SOURCE, textOf } from "./sources.ts";
 
 const INSTALLED = /^(\..*|node_modules|venv|__pycache__)$/;
@@ -21,11 +21,11 @@ export function fingerprint(file: string, folder: string): string {
     [folder, dirname(target)].flatMap(entriesOf).filter((path) => !INSTALLED.test(basename(path))),
   );
   const files = new Set([target]);
-  const hash = createHash("sha256");
+  const digests: string[] = [];
   for (const path of files) {
     const { size, mtime } = ifPossible(() => Deno.statSync(path)) ?? {};
     const text = SOURCE.test(path) ? textOf(path) : "";
-    hash.update(JSON.stringify([path, size, mtime, text]));
+    digests.push(sha256(JSON.stringify([path, size, mtime, text])));
     const words = new Set(text.match(/[\w-]+/g));
     for (const other of others) {
       if (!words.has(/[\w-]+/.exec(basename(other))?.[0] ?? "")) continue;
@@ -33,5 +33,5 @@ export function fingerprint(file: string, folder: string): string {
       for (const found of filesUnder(realPath(other) ?? other)) files.add(found);
     }
   }
-  return hash.digest("hex");
+  return sha256(digests.join());
 }

@@ -1,17 +1,17 @@
-import { createHash } from "node:crypto";
 import { dirname, join } from "node:path";
 import type { Settings } from "../../config/settings.ts";
 import { FridayError } from "../../model/errors.ts";
 import type { Access } from "../../sandbox/confinement.ts";
 import { realPath } from "../../sandbox/paths.ts";
 import { PYTHON_FILES } from "../../sdk/python_files.static.ts";
+import { sha256 } from "../../system/digest.ts";
 import { exists, replaceFile } from "../../system/files.ts";
 import type { CommandLine } from "../../system/self.ts";
 import { locateProgram } from "../locate.ts";
 
 /** Writes the SDK out where Python can import it, once for each version of it. */
 function installSdk({ home }: Settings): string {
-  const version = createHash("sha256").update(JSON.stringify(PYTHON_FILES)).digest("hex").slice(0, 16);
+  const version = sha256(JSON.stringify(PYTHON_FILES)).slice(0, 16);
   const folder = join(home.cache, `python-sdk-${version}`);
   for (const [name, text] of Object.entries(PYTHON_FILES)) {
     if (!exists(join(folder, name))) replaceFile(join(folder, name), text);

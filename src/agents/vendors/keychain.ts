@@ -1,5 +1,4 @@
 import { userInfo } from "node:os";
-import { spawnSync } from "node:child_process";
 import { FridayError } from "../../model/errors.ts";
 import type { Login } from "./login.ts";
 
@@ -7,6 +6,7 @@ const SECURITY = "/usr/bin/security";
 
 /** `file`, or the macOS keychain's item `service` if there is one. The sandbox has no way to the keychain. */
 export function keychainLogin(service: string, file: Login): Login {
+  const { spawnSync } = globalThis.process.getBuiltinModule("node:child_process"); // Slow to load, and only for macOS.
   const item = ["-a", userInfo().username, "-s", service];
   const read = (): string => spawnSync(SECURITY, ["find-generic-password", ...item, "-w"], { encoding: "utf8" }).stdout;
   const write = (text: string): void => {

@@ -7,6 +7,7 @@ import { codex } from "./codex.ts";
 import { gemini } from "./gemini.ts";
 import { glm } from "./glm.ts";
 import type { Installed } from "./launch.ts";
+import type { VendorName } from "./names.ts";
 import { findProgram } from "./program.ts";
 import { qwen } from "./qwen.ts";
 import type { Vendor } from "./vendor.ts";
@@ -31,7 +32,7 @@ function agentOf(vendor: Vendor): MakeAgent {
   };
 }
 
-export const VENDORS: Record<string, MakeAgent> = {
+export const VENDORS: Record<VendorName, MakeAgent> = {
   claude: agentOf(claude),
   codex: agentOf(codex),
   gemini: agentOf(gemini),
