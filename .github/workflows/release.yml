@@ -31,8 +31,7 @@ jobs:
       - name: Gather the files and their checksums
         run: |
           mkdir release
-          cp dist/friday-dev-* install.sh release
-          cp --update=none dist/*.vsix release
+          find dist -maxdepth 1 -type f -exec cp -t release install.sh {} +
           cd release
           sha256sum -- * >../SHA256SUMS
           mv ../SHA256SUMS .
@@ -73,7 +72,7 @@ jobs:
           "$program" task create "Try the release"
           "$program" task list | grep -F "Try the release"
           "$program" agent new hello
-          "$program" exec hello --autonomy skip-permissions-unsafe '{"name":"release"}' | grep -F '"ok":true'
+          "$program" exec hello '{"name":"release"}' | grep -F '"ok":true'
 
   publish:
     needs: [test, run]
