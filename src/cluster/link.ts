@@ -8,7 +8,7 @@ import { connectionOptions, serverName } from "./address.ts";
 
 export const ORDERS = "friday_orders";
 export const REPORTS = "friday_reports";
-const PRESENCE = "friday_presence";
+export const PRESENCE = "friday_presence";
 const STOPS = "friday_stops";
 const OBJECTS = "friday_objects";
 /** How long NATS keeps what no hub has come to collect. */
@@ -36,7 +36,7 @@ export async function provision(link: Pick<Link, "js" | "manager" | "leaseMs">):
     new Kvm(js).create(STOPS, { ttl: STOP_MS, allow_direct: false }),
     new Objm(js).create(OBJECTS, { ttl: nanos(KEEP_MS) }),
     ...[
-      { name: ORDERS, subjects: ["friday.orders.>"], retention: RetentionPolicy.Workqueue },
+      { name: ORDERS, subjects: ["friday.orders.>"], max_age: nanos(KEEP_MS), retention: RetentionPolicy.Workqueue },
       { name: REPORTS, subjects: ["friday.reports.>"], max_age: nanos(KEEP_MS) },
     ].map((stream) => manager.streams.info(stream.name).catch(() => manager.streams.add(stream))),
   ]);

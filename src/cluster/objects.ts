@@ -1,13 +1,16 @@
+import { Buffer } from "node:buffer";
 import { join } from "node:path";
-import type { ObjectResult } from "@nats-io/obj";
+import { deadline } from "@nats-io/transport-node";
 import { FridayError, messageOf } from "../model/errors.ts";
 import { makeFolder, unlessMissing } from "../system/files.ts";
 import type { Home } from "../system/home.ts";
 import type { Link } from "./link.ts";
+import { unlessAborted } from "./waiting.ts";
 
 /** The largest bundle, and the largest message. */
 const FILE_BYTES = 4 * 1024 ** 3;
 const VALUE_BYTES = 64 * 1024 ** 2;
+const STALL_MS = 30_000;
 /** NATS counts a message's headers against its limit. */
 const HEADER_BYTES = 512;
 /** Begins a message that only names the object which holds it. No JSON does. */
@@ -21,14 +24,25 @@ function newName(marker: string): string {
   return `${marker}/${crypto.randomUUID()}`;
 }
 
-async function openObject(link: Link, name: string, limit: number): Promise<ObjectResult> {
+/** An object's bytes. It goes by their count: the client may miss their end, and never says that they stall. */
+async function* readObject(link: Link, name: string, limit: number): AsyncGenerator<Uint8Array> {
   const found = await link.objects.get(name);
   if (found === null) throw new FridayError("not_found", `NATS no longer has the object ${name}.`);
   // Reading its data reports the same fault.
   found.error.catch(() => {});
-  if (found.info.size <= limit) return found;
-  await found.data.cancel();
-  throw new FridayError("invalid", `The object ${name} is larger than ${limit / 1024 ** 2} MB.`);
+  const reader = found.data.getReader();
+  try {
+    let left = found.info.size;
+    if (left > limit) throw new FridayError("invalid", `The object ${name} is larger than ${limit / 1024 ** 2} MB.`);
+    while (left > 0) {
+      const { value } = await deadline(reader.read(), STALL_MS);
+      if (value === undefined) throw new FridayError("invalid", `The object ${name} is cut short.`);
+      left -= value.length;
+      yield value;
+    }
+  } finally {
+    reader.cancel().catch(() => {});
+  }
 }
 
 /** A path for a bundle on its way. Disposing of it removes the file. */
@@ -51,8 +65,11 @@ export async function download(
   name: string,
   { path, signal }: { path: string; signal: AbortSignal },
 ): Promise<void> {
-  const { data } = await openObject(link, name, FILE_BYTES);
-  await Deno.writeFile(path, data.pipeThrough(new TransformStream(), { signal }), { mode: 0o600 });
+  const file = await Deno.open(path, { create: true, write: true, truncate: true, mode: 0o600 });
+  await unlessAborted(
+    ReadableStream.from(readObject(link, name, FILE_BYTES)).pipeTo(file.writable, { signal }),
+    signal,
+  );
 }
 
 /** Deletes an object. One that stays behind expires. */
@@ -74,11 +91,9 @@ export function objectOf(message: Uint8Array): string | null {
 
 export async function unpack(link: Link, message: Uint8Array): Promise<unknown> {
   const name = objectOf(message);
-  const text = name === null
-    ? decoder.decode(message)
-    : await new Response((await openObject(link, name, VALUE_BYTES)).data).text();
+  const bytes = name === null ? message : Buffer.concat(await Array.fromAsync(readObject(link, name, VALUE_BYTES)));
   try {
-    return JSON.parse(text);
+    return JSON.parse(decoder.decode(bytes));
   } catch (cause) {
     throw new FridayError("invalid", `A message is not JSON: ${messageOf(cause)}`, { cause });
   }

@@ -44,7 +44,3 @@ export async function placeOrder(link: Link, queue: string, order: Order): Promi
     if (!isOvertaken(error)) throw error;
   });
 }
-
-export async function withdrawOrder(link: Link, marker: string): Promise<void> {
-  await link.manager.streams.purge(ORDERS, { filter: `friday.orders.*.${marker}` });
-}

@@ -6,7 +6,7 @@ import { VERSION } from "../model/version.ts";
 import { replaceFile, unlessMissing } from "../system/files.ts";
 import type { Home } from "../system/home.ts";
 import { lockFile } from "../system/lock.ts";
-import type { Link } from "./link.ts";
+import { type Link, PRESENCE } from "./link.ts";
 import { Presence, PROTOCOL } from "./protocol.ts";
 
 export type Role = "hub" | "worker";
@@ -35,13 +35,17 @@ export function nameOf(entry: KvEntry): string {
 }
 
 /** Those of `role` that are there now, by name. */
-export async function listPresent({ presence }: Link, role: Role): Promise<Map<string, Presence>> {
-  const present = new Map<string, Presence>();
-  for await (const entry of await presence.history({ key: `${role}.*` })) {
+export async function listPresent({ manager, presence }: Link, role: Role): Promise<Map<string, Presence>> {
+  // The client's own listings can wait for ever when an entry is replaced while they read.
+  const prefix = `$KV.${PRESENCE}.`;
+  const { state } = await manager.streams.info(`KV_${PRESENCE}`, { subjects_filter: `${prefix}${role}.*` });
+  const entries = await Promise.all(
+    Object.keys(state.subjects ?? {}).map((it) => presence.get(it.slice(prefix.length))),
+  );
+  return new Map(entries.flatMap((entry) => {
     const found = parsePresence(entry);
-    if (found) present.set(nameOf(entry), found);
-  }
-  return present;
+    return entry && found ? [[nameOf(entry), found]] : [];
+  }));
 }
 
 /** Refuses to go by a name that another machine is using. */

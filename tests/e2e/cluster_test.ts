@@ -1,7 +1,10 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
+import { jetstreamManager } from "@nats-io/jetstream";
+import { connect } from "@nats-io/transport-node";
 import { filesUnder } from "../../scripts/shell.ts";
+import { ORDERS, REPORTS } from "../../src/cluster/link.ts";
 import { exists } from "../../src/system/files.ts";
 import { createCluster, heldOn } from "../support/cluster.ts";
 import { HOLD, sh, start } from "../support/shell_agents.ts";
@@ -108,7 +111,9 @@ Deno.test("a plan and a race spread over workers, which keep only so many worktr
 });
 
 Deno.test("a run says what it waits for, goes by priority, can be stopped, and outlasts a draining worker", async () => {
-  await using cluster = await createCluster({ agents: { slow: `touch begun; ${HOLD}`, quick: "true" } });
+  await using cluster = await createCluster({
+    agents: { slow: `touch begun; ${HOLD}`, again: `rm .held; echo afresh; ${HOLD}`, quick: "true" },
+  });
   const { call, finish, waiting } = cluster;
   const early = await start(cluster, "slow");
   await waiting(early, /can run slow at workspace-write.*None is connected/);
@@ -133,11 +138,8 @@ Deno.test("a run says what it waits for, goes by priority, can be stopped, and o
   assert.match(await cluster.git("ls-tree", "--name-only", stopped.branch), /begun/);
   assert.ok((await finish(high)).started_at < (await finish(low)).started_at);
 
-  const last = await call("run_agent", { task_id: early.task_id, agent: "slow" });
-  await until(async () => (await cluster.lookAt(last)).status === "running");
-  await until(async () =>
-    (await call("get_logs", { run_id: last.id })).events.some((it: Answer) => /^Starting/.test(it.text))
-  );
+  const last = await call("run_agent", { task_id: early.task_id, agent: "again" });
+  await until(async () => /afresh/.test(JSON.stringify(await call("get_logs", { run_id: last.id }))));
   worker.process.kill("SIGTERM");
   await waiting(await start(cluster, "quick"), /a cannot take it: it is draining/);
   (await heldOn(worker))();
@@ -225,4 +227,17 @@ Deno.test("a shallow clone and a SHA-256 repository both travel", async () => {
     const run = await cluster.finish(await start(cluster, "add", { project: join(root, name) }));
     assert.deepEqual([run.error, run.changed_files, await cluster.printed(run)], [null, 1, ["Second"]]);
   }
+});
+
+Deno.test("many runs that end at once all land, and leave neither orders nor reports in NATS", async () => {
+  await using cluster = await createCluster({ agents: { quick: "seq 20" } });
+  const runs = await Promise.all(Array.from({ length: 30 }, () => start(cluster, "quick")));
+  await Promise.all(["a", "b"].map((name) => cluster.addWorker(name, { slots: 8 })));
+  for (const run of runs) {
+    assert.equal((await cluster.finish(run)).status, "succeeded");
+    assert.equal((await cluster.printed(run)).length, 20);
+  }
+  await using nats = await connect({ servers: cluster.nats.url });
+  const { streams } = await jetstreamManager(nats);
+  for (const name of [ORDERS, REPORTS]) await until(async () => (await streams.info(name)).state.messages === 0);
 });

@@ -1,3 +1,4 @@
+import type { JsMsg } from "@nats-io/jetstream";
 import type * as z from "zod";
 import { FridayError, messageOf } from "../../model/errors.ts";
 import type { RunEvent } from "../../model/event.ts";
@@ -12,13 +13,13 @@ import { logPath, logSize } from "../../store/log_file.ts";
 import { LogWriter } from "../../store/log_writer.ts";
 import { getRun, type StoredRun, updateRun } from "../../store/runs.ts";
 import { REPORTS } from "../link.ts";
-import { discard, objectOf } from "../objects.ts";
-import { withdrawOrder } from "../orders.ts";
+import { objectOf } from "../objects.ts";
 import { Order, type Report, Verdict } from "../protocol.ts";
 import { readReport, reportSubject } from "../reports.ts";
 import { unlessAborted } from "../waiting.ts";
 import { collectWork } from "./collect.ts";
 import type { Hub } from "./hub.ts";
+import { clearRun, type Remains } from "./remains.ts";
 import { findRemoteRun } from "./remote_runs.ts";
 
 /** Each worker caps its part of a log, so only one that misbehaves gets this far. */
@@ -33,8 +34,6 @@ type Ending = Omit<Outcome, "status"> & Pick<Verdict, "status">;
 interface Story {
   run: StoredRun;
   log: LogWriter | null;
-  /** The objects that its reports name. They are needed for as long as the reports may be replayed. */
-  objects: string[];
   /** How many events it had at its last report. */
   logged: number;
   ending: boolean;
@@ -43,11 +42,13 @@ interface Story {
 /** Turns workers' reports into logs, usage and outcomes. It reads the stream from its start: ended runs leave it. */
 export class Intake implements Disposable {
   readonly #stories = new Map<string, Story>();
+  readonly #remains = new Map<string, Remains>();
 
   constructor(private readonly hub: Hub) {}
 
+  /** The runs that it has had reports of. */
   get markers(): Iterable<string> {
-    return this.#stories.keys();
+    return this.#remains.keys();
   }
 
   async follow(): Promise<void> {
@@ -55,48 +56,46 @@ export class Intake implements Disposable {
     const filter_subjects = reportSubject({ hub: id, marker: "*" });
     const consumer = await link.js.consumers.get(REPORTS, { filter_subjects, inactive_threshold: 60_000 });
     for await (
-      const { subject, data } of await consumer.consume({ max_messages: BATCH, abort_on_missing_resource: true })
+      const message of await consumer.consume({ max_messages: BATCH, abort_on_missing_resource: true })
     ) {
       signal.throwIfAborted();
-      const { data: marker } = Order.shape.marker.safeParse(subject.split(".").at(-1));
-      if (marker !== undefined) await this.#take(marker, data);
+      const { data: marker } = Order.shape.marker.safeParse(message.subject.split(".").at(-1));
+      if (marker !== undefined) await this.#take(marker, message);
     }
   }
 
-  /** Clears NATS of a run that has ended, and makes any worker that still has it let go. */
+  /** Drops all that is kept of a run that has ended. */
   forget(marker: string): void {
-    const { link, id } = this.hub;
-    const story = this.#stories.get(marker);
+    const [story, remains = { reports: [], objects: [] }] = [this.#stories.get(marker), this.#remains.get(marker)];
     this.#stories.delete(marker);
+    this.#remains.delete(marker);
     if (story) this.#closeLog(story);
-    this.hub.spawn(async () => {
-      await link.stops.put(marker, "");
-      await withdrawOrder(link, marker);
-      await link.manager.streams.purge(REPORTS, { filter: reportSubject({ hub: id, marker }) });
-      for (const name of story?.objects ?? []) if (name.startsWith(`${marker}/`)) await discard(link, name);
-    });
+    this.hub.spawn(() => clearRun(this.hub.link, marker, remains));
   }
 
   [Symbol.dispose](): void {
     for (const story of this.#stories.values()) this.#closeLog(story);
   }
 
-  async #take(marker: string, message: Uint8Array): Promise<void> {
+  async #take(marker: string, { data: message, seq }: JsMsg): Promise<void> {
     const { app: { store }, link, signal } = this.hub;
     const report = await unlessAborted(readReport(link, message), signal).catch((error) =>
       error instanceof FridayError ? error : Promise.reject(error)
     );
-    const found = findRemoteRun(store, marker);
-    if (!found) return this.forget(marker);
-    const story = this.#stories.get(marker) ??
-      { run: getRun(store, found.id), log: null, objects: [], logged: 0, ending: false };
-    this.#stories.set(marker, story);
-    if (story.ending) return;
     const error = `The worker's report could not be read. ${messageOf(report)}`;
     const verdict = report instanceof FridayError
       ? Verdict.parse({ status: "failed", reason: "agent_error", error: clip(error, LIMITS.event) })
       : report.verdict;
-    story.objects.push(...[objectOf(message), verdict?.bundle].filter((name) => typeof name === "string"));
+    const remains = this.#remains.get(marker) ?? { reports: [], objects: [] };
+    this.#remains.set(marker, remains);
+    remains.reports.push(seq);
+    remains.objects.push(...[objectOf(message), verdict?.bundle].filter((name) => typeof name === "string"));
+
+    const found = findRemoteRun(store, marker);
+    if (!found) return;
+    const story = this.#stories.get(marker) ?? { run: getRun(store, found.id), log: null, logged: 0, ending: false };
+    this.#stories.set(marker, story);
+    if (story.ending) return;
     if (!(report instanceof FridayError)) await this.#record(story, report);
     if (verdict === undefined) return;
     story.ending = true;
@@ -126,14 +125,15 @@ export class Intake implements Disposable {
   }
 
   async #judge(run: StoredRun, { bundle, agent, result, ...verdict }: z.output<typeof Verdict>): Promise<Ending> {
-    const { app: { masker }, link, signal } = this.hub;
+    const { masker } = this.hub.app;
     const told = { ...verdict, result: result && clip(masker.text(result), LIMITS.result) };
     const ending = { ...blankOutcome(agent ?? run.agent), ...masker.value(told) };
     if (verdict.commit === null) return ending;
     try {
       return { ...ending, ...await collectWork(this.hub, run, { commit: verdict.commit, bundle }) };
     } catch (error) {
-      if (signal.aborted || link.nats.isClosed()) throw error;
+      // Trouble with NATS or the disk may pass. The next session tries again.
+      if (!(error instanceof FridayError)) throw error;
       const failure = { status: "failed", reason: "commit_failed", error: masker.text(messageOf(error)) } as const;
       return { ...ending, ...failure, commit: null, check: null };
     }
