@@ -8,7 +8,7 @@ import { runIsolated } from "./test/isolate.ts";
 
 await main(async () => {
   const known = Object.keys(SECTIONS);
-  const names = Deno.args.length > 0 ? Deno.args : known;
+  const names = Deno.args.length > 0 ? Deno.args : known.filter((name) => !SECTIONS[name]?.slow);
   if (names.some((name) => !known.includes(name))) throw new Error(`The sections are ${known.join(", ")}.`);
   if (Deno.build.target !== "x86_64-unknown-linux-gnu") throw new Error("The benchmark needs Linux on x86-64.");
 

@@ -4,16 +4,7 @@ import { Store } from "../../src/store/store.ts";
 import { createCluster, heldOn } from "../../tests/support/cluster.ts";
 import { HOLD, start } from "../../tests/support/shell_agents.ts";
 import { until } from "../../tests/support/world.ts";
-
-/** `ratio` is ours over the reference. A measure with nothing to compare has neither. */
-export interface ClusterRow {
-  measure: string;
-  ours: number;
-  reference: number | null;
-  ratio: number | null;
-  target: string;
-  met: boolean;
-}
+import { compare, type Row } from "./measure.ts";
 
 const RUNS = 200;
 const SLOTS = 5;
@@ -70,21 +61,15 @@ async function eventsPerSecond(): Promise<number> {
   return EVENTS / ((Date.parse(ended_at) - begun) / 1000);
 }
 
-export async function benchCluster(): Promise<ClusterRow[]> {
+export async function benchCluster(): Promise<Row[]> {
   const waiting = `sleep ${WAIT_SECONDS}`;
   const [one, four] = [await drain(1, waiting), await drain(4, waiting)];
   const rush = await drain(4, "echo done > result.txt");
-  const alone = (measure: string, ours: number): ClusterRow => ({
-    measure,
-    ours,
-    reference: null,
-    ratio: null,
-    target: "measured",
-    met: true,
-  });
+  const alone = (measure: string, ours: number): Row => compare(measure, { ours, reference: NaN, unit: "" });
   return [
     {
-      measure: `${RUNS} runs that wait ${WAIT_SECONDS} s, on 4 workers against 1, ${SLOTS} slots each (s)`,
+      measure: `${RUNS} runs that wait ${WAIT_SECONDS} s, on 4 workers against 1, ${SLOTS} slots each`,
+      unit: "s",
       ours: four.seconds,
       reference: one.seconds,
       ratio: four.seconds / one.seconds,

@@ -6,41 +6,14 @@ import { parseInput } from "../../src/parse/mod.ts";
 import { createWorld, PROGRAM, type World } from "../../tests/support/world.ts";
 import { run } from "../shell.ts";
 import { installOnce, toolPath } from "../tools/install.ts";
-
-/** Times are medians in milliseconds. `ratio` is ours over the reference's. */
-export interface Row {
-  measure: string;
-  ours: number;
-  reference: number;
-  ratio: number;
-  target: string;
-  met: boolean;
-}
+import { median, race, type Row } from "./measure.ts";
+import { bareDeno, runIn } from "./program.ts";
 
 const MEGABYTE = 1_000_000;
 const WANTED = '{"repository": "acme/app", "branch": "main"}';
 const PROSE = "The quick brown fox jumps over the lazy dog. ";
 const fill = (unit: string): string => unit.repeat(MEGABYTE / unit.length);
 const CALLS = 2_000;
-
-function median(samples: number[]): number {
-  return samples.toSorted((a, b) => a - b)[samples.length >> 1] ?? NaN;
-}
-
-async function time(action: () => unknown): Promise<number> {
-  const start = performance.now();
-  await action();
-  return performance.now() - start;
-}
-
-/** The median time of each action. They take turns, so that a busy moment costs them alike. */
-async function race(rounds: number, ...actions: (() => unknown)[]): Promise<number[]> {
-  const samples = actions.map((): number[] => []);
-  for (let round = 0; round < rounds; round++) {
-    for (const [index, action] of actions.entries()) samples[index]?.push(await time(action));
-  }
-  return samples.map(median);
-}
 
 const PYTHON_REFERENCE = `
 import statistics, sys, timeit
@@ -100,13 +73,10 @@ function writeAgent({ root }: World, id: string, { fields = {}, body }: { fields
 
 async function benchExec(world: World): Promise<Row> {
   const file = writeAgent(world, "trivial", { body: "return ok(1);" });
-  const empty = join(world.root, "empty.js");
-  Deno.writeTextFileSync(empty, "");
-  const options = { cwd: world.repo, env: world.env, clearEnv: true };
   const [ours = NaN, reference = NaN] = await race(
     21,
-    () => run(PROGRAM, ["exec", file, "Go"], options),
-    () => run(Deno.execPath(), ["run", empty], options),
+    () => runIn(world, PROGRAM, ["exec", file, "Go"]),
+    bareDeno(world),
   );
   const measure = "`exec` of a trivial TypeScript agent, against bare Deno's start";
   return { measure, ours, reference, ratio: ours / reference, target: "under 8×", met: ours < 8 * reference };

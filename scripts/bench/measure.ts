@@ -2,6 +2,7 @@
 export interface Row {
   measure: string;
   ours: number;
+  /** NaN where there is nothing to compare with. */
   reference: number;
   ratio: number;
   /** Empty for a figure that has no target. */
@@ -18,7 +19,7 @@ export function compare(
 ): Row {
   const ratio = ours / reference;
   const target = most === undefined ? "" : `at most ${most}×`;
-  return { measure, ours, reference, ratio, target, met: ratio <= (most ?? Infinity), unit };
+  return { measure, ours, reference, ratio, target, met: most === undefined || ratio <= most, unit };
 }
 
 export function median(samples: number[]): number {

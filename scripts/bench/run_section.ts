@@ -7,8 +7,7 @@ function render(rows: Row[]): string {
   const cells = rows.map(({ measure, ours, reference, ratio, target, met, unit = "ms" }) => [
     measure,
     `${figure(ours)} ${unit}`,
-    `${figure(reference)} ${unit}`,
-    ratio.toFixed(2),
+    ...Number.isNaN(reference) ? ["", ""] : [`${figure(reference)} ${unit}`, ratio.toFixed(2)],
     met ? target : `${target}: **missed**`,
   ]);
   return table(["Measure", "Ours", "Reference", "Ratio", "Target"], cells);

@@ -42,7 +42,7 @@ async function checkList({ server, tasks }: { server: Server; tasks: Sample[] },
   const ids = tasks.flatMap((task, index) => matches(task, filter) ? [index + 1] : []).reverse();
   const page = await server.call("list_tasks", { ...filter, limit: PAGE });
   assert.deepEqual(page.tasks.map(({ id }: { id: number }) => id), ids.slice(0, PAGE));
-  assert.equal(page.total, page.total_capped ? Math.min(ids.length, LIMITS.counted) : ids.length);
+  assert.equal(page.total, page.total_capped ? LIMITS.counted : ids.length);
 }
 
 /** Measures a store of 100,000 tasks against one of 1,000. */

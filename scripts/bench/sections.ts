@@ -5,6 +5,8 @@ export interface Section {
   load(): Promise<() => Promise<Row[] | string>>;
   /** Set if it runs other makers' servers, which get no network. It fetches them. */
   install?(): Promise<unknown>;
+  /** Set if it takes so long that it runs only when it is named. */
+  slow?: boolean;
 }
 
 export const SECTIONS: Record<string, Section> = {
@@ -18,4 +20,5 @@ export const SECTIONS: Record<string, Section> = {
   operations: { load: async () => (await import("./operations.ts")).benchOperations },
   code: { load: async () => (await import("./code_agents.ts")).benchCodeAgents },
   dashboard: { load: async () => (await import("./dashboard.ts")).benchDashboard },
+  cluster: { load: async () => (await import("./cluster.ts")).benchCluster, slow: true },
 };

@@ -13,8 +13,10 @@ export const LIMITS = {
   answer: 48_000,
   /** One request on any transport. */
   requestBytes: 16 * 1024 * 1024,
-  /** One line of an agent's output. */
+  /** One line of an agent's output, where that is a message in JSON. */
   lineBytes: 8 * 1024 * 1024,
+  /** One line of plain output. */
+  textLineBytes: 1024 * 1024,
   /** The text of one log event. */
   event: 16_000,
   /** One run's log, after which only its end is kept. */

@@ -29,7 +29,13 @@ async function runScript(
   announce(options, `Running ${type}: ${command}`);
   const spawn = await confine(shellCommand(command), confinement, { env: { CI: "true" } });
   const timeoutMs = commandMinutes * 60_000;
-  const { code, timedOut } = await runCommand(spawn, { signal, timeoutMs, onStdout: onLine, onStderr: onLine });
+  const { code, timedOut } = await runCommand(spawn, {
+    signal,
+    timeoutMs,
+    onStdout: onLine,
+    onStderr: onLine,
+    plainOutput: true,
+  });
   signal?.throwIfAborted();
   if (timedOut) onLine(`Stopped after ${commandMinutes} minutes (timeouts.commandMinutes).`);
   return { code, output: output.text };

@@ -42,6 +42,7 @@ async function drive(
   };
   const { code } = await tree.read({
     onData,
+    plainOutput: launch.plainOutput,
     onStdout(line, dropped) {
       if (launch.plainOutput) launch.stdout(log("stdout", line));
       else if (dropped === 0) launch.stdout(line);

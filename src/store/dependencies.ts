@@ -36,23 +36,27 @@ function findCycle(store: Store, taskId: number, wanted: Set<number>): number[] 
 /** Replaces a task's dependencies. Refuses unknown tasks, those of other projects, and cycles. */
 export function setDependencies(store: Store, taskId: number, ids: number[]): void {
   store.transaction(() => {
-    const wanted = new Set(ids);
+    const json = JSON.stringify(ids);
     const [missing] = store.column<number>(
       `SELECT value FROM json_each(?1) WHERE NOT EXISTS (
          SELECT 1 FROM tasks WHERE id = value AND project_id = (SELECT project_id FROM tasks WHERE id = ?2))`,
-      JSON.stringify(ids),
+      json,
       taskId,
     );
     if (missing !== undefined) {
       const remedy = "Use list_tasks to find the right id.";
       throw new FridayError("not_found", `depends_on names task ${missing}, which is not in this project. ${remedy}`);
     }
-    const cycle = findCycle(store, taskId, wanted);
+    const cycle = findCycle(store, taskId, new Set(ids));
     if (cycle) {
       const path = cycle.join(" -> ");
       throw new FridayError("invalid", `depends_on would make the cycle ${path}. Remove one of these dependencies.`);
     }
-    store.run("DELETE FROM dependencies WHERE task_id = ?", taskId);
-    store.run("INSERT INTO dependencies SELECT ?, value FROM json_each(?)", taskId, JSON.stringify([...wanted]));
+    store.run(
+      "DELETE FROM dependencies WHERE task_id = ?1 AND depends_on NOT IN (SELECT value FROM json_each(?2))",
+      taskId,
+      json,
+    );
+    store.run("INSERT OR IGNORE INTO dependencies SELECT ?, value FROM json_each(?)", taskId, json);
   });
 }

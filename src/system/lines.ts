@@ -1,4 +1,5 @@
 import { LIMITS } from "../model/limits.ts";
+import { consumed } from "./garbage.ts";
 
 /** Takes one line, without its ending. Of a line past the limit it gets the start, the bytes `dropped`, and the `end`. */
 export type LineHandler = (line: string, dropped: number, end?: string) => void;
@@ -55,6 +56,7 @@ export async function readLines(
       }
     }
     hold(value.subarray(last + 1));
+    consumed(value.length);
     buffer = new Uint8Array(value.buffer);
   }
   if (pending.length > 0 || dropped > 0) release();

@@ -1,4 +1,5 @@
 import { FridayError, messageOf } from "../model/errors.ts";
+import { LIMITS } from "../model/limits.ts";
 import { RUN_MARKER } from "./environment.ts";
 import { type LineHandler, readLines } from "./lines.ts";
 import type { CommandLine } from "./self.ts";
@@ -16,6 +17,8 @@ export interface OutputHandlers {
   onStderr: LineHandler;
   /** Called for any output, whether or not it ends a line. */
   onData?: () => void;
+  /** Set if standard output is text for a person, as standard error is, and so needs no long lines. */
+  plainOutput?: boolean;
 }
 
 /** A child and all that it starts. Disposing of it ends them. */
@@ -113,13 +116,13 @@ export function spawnTree({ command, args, cwd, env, contained }: Spawn): Proces
     await ended;
     clearTimeout(timer);
   };
-  const read = async ({ onStdout, onStderr, onData }: OutputHandlers): Promise<Deno.CommandStatus> => {
+  const read = async ({ onStdout, onStderr, onData, plainOutput }: OutputHandlers): Promise<Deno.CommandStatus> => {
     // A descendant that escaped the kill could hold the pipes open for ever.
     const abandon = new AbortController();
     const options = { onData, signal: abandon.signal };
     const output = Promise.all([
-      readLines(child.stdout, onStdout, options),
-      readLines(child.stderr, onStderr, options),
+      readLines(child.stdout, onStdout, { ...options, limit: plainOutput ? LIMITS.textLineBytes : LIMITS.lineBytes }),
+      readLines(child.stderr, onStderr, { ...options, limit: LIMITS.textLineBytes }),
     ]);
     const status = await Promise.race([ended, output.then(() => ended)]);
     const timer = setTimeout(() => abandon.abort(), GRACE_MS);

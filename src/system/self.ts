@@ -9,7 +9,7 @@ const FLAGS = [
   ..."-A --quiet --no-config --no-lock --no-npm".split(" "),
   "--unstable-worker-options", // Code agents run in a worker with permissions of its own.
   "--unstable-no-legacy-abort", // A request's signal then aborts only when its caller leaves.
-  "--v8-flags=--max-semi-space-size=1", // V8 would otherwise keep up to 32 MB for garbage.
+  "--v8-flags=--max-semi-space-size=1,--expose-gc", // These bound the memory that garbage takes.
 ];
 
 /** The command line that starts this program again with `args`, whatever the working folder holds. */

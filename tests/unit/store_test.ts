@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { scratchFolder } from "../../scripts/shell.ts";
+import { LIMITS } from "../../src/model/limits.ts";
 import { PRIORITIES, TASK_STATUSES } from "../../src/model/task.ts";
 import { viewTask } from "../../src/runs/views.ts";
 import { MIGRATIONS } from "../../src/store/migrations.ts";
@@ -53,6 +54,30 @@ Deno.test("search takes any text, and finds word starts, accented words and scri
   assert.deepEqual(["auth", "pay"].map(found), [[], [1]]);
 });
 
+Deno.test("a search finds exactly the tasks with words that start so, however many words share the start", () => {
+  using scratch = scratchStore();
+  const { store, project } = scratch;
+  const word = fc.string({ unit: fc.constantFrom("a", "b", "B", "7"), minLength: 1, maxLength: 9, size: "max" });
+  const texts = [...fc.sample(fc.array(word, { minLength: 8, maxLength: 8 }), { seed: 4, numRuns: 400 })];
+  store.transaction(() => texts.forEach((words) => createTask(store, project, { title: words.join(" ") })));
+  const query = fc.array(fc.tuple(fc.constantFrom("", "", "a-"), word).map((parts) => parts.join("")), {
+    minLength: 1,
+    maxLength: 2,
+  });
+  const property = fc.property(query, (starts) => {
+    const has = (words: string[]) =>
+      starts.every((start) =>
+        ` ${words.join(" ")}`.toLowerCase().includes(` ${start.toLowerCase().replace("-", " ")}`)
+      );
+    const expected = texts.flatMap((words, index) => has(words) ? [index + 1] : []).reverse();
+    const page = listTasks(store, { query: starts.join(" "), limit: 10 });
+    assert.deepEqual(page.tasks.map(({ id }) => id), expected.slice(0, 10));
+    assert.equal(page.total, Math.min(expected.length, LIMITS.counted));
+    assert.equal(page.total_capped ?? false, expected.length > LIMITS.counted);
+  });
+  fc.assert(property, { seed: 5, numRuns: 400 });
+});
+
 Deno.test("a cycle is refused by name, and changes nothing", () => {
   using scratch = scratchStore();
   const { store, project } = scratch;
@@ -66,8 +91,16 @@ Deno.test("after any changes, every filter pages through and counts exactly the 
   const id = fc.integer({ min: 1, max: 6 });
   const [status, priority] = [fc.constantFrom(...TASK_STATUSES), fc.constantFrom(...PRIORITIES)];
   const labels = fc.subarray(["ui", "UI", "db"]);
-  const fields = fc.record({ status, priority, labels, depends_on: fc.array(id, { maxLength: 3 }) }, { requiredKeys: [] });
-  const filter = fc.record({ status, priority, label: fc.constantFrom("ui", "DB"), ready: fc.boolean(), query: fc.constant("task") }, { requiredKeys: [] });
+  const fields = fc.record({ status, priority, labels, depends_on: fc.array(id, { maxLength: 3 }) }, {
+    requiredKeys: [],
+  });
+  const filter = fc.record({
+    status,
+    priority,
+    label: fc.constantFrom("ui", "DB"),
+    ready: fc.boolean(),
+    query: fc.constant("task"),
+  }, { requiredKeys: [] });
   const changes = fc.array(fc.tuple(id, fc.oneof(fields, fields, fc.boolean())), { minLength: 10, maxLength: 30 });
   const property = fc.property(changes, fc.array(filter, { minLength: 10 }), (changes, filters) => {
     using scratch = scratchStore();
@@ -108,7 +141,12 @@ Deno.test("after any changes, every filter pages through and counts exactly the 
 Deno.test("the pages of a task are within the limit, and add up to its description and notes", () => {
   using scratch = scratchStore();
   const { store, project } = scratch;
-  const text = fc.string({ unit: fc.constantFrom("a", "😀", "\n", "\x01", '"'), minLength: 1, maxLength: 1500, size: "max" });
+  const text = fc.string({
+    unit: fc.constantFrom("a", "😀", "\n", "\x01", '"'),
+    minLength: 1,
+    maxLength: 1500,
+    size: "max",
+  });
   const property = fc.property(text, fc.array(text, { maxLength: 4 }), (description, notes) => {
     const task = createTask(store, project, { title: "t", description });
     for (const text of notes) addNote(store, task.id, { author: "user", text });
