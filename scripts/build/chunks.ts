@@ -12,7 +12,7 @@ function deferRequire(code: string): string {
 
 /** The AI SDK takes zod as one object, which keeps its messages in every language. They are half of its size. */
 function dropLocales(code: string): string {
-  return code.replace(/^(__export\(locales_exports, \{\n)[^}]*?(  en: .*\n)[^}]*/m, "$1$2");
+  return code.replace(/^(__export\(locales_exports, \{\n)[^}]*?( {2}en: .*\n)[^}]*/m, "$1$2");
 }
 
 /** Deno reads every module that a literal `import()` can reach before it runs any. It does not follow an expression. */

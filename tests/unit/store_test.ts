@@ -43,22 +43,22 @@ Deno.test("text after a NUL is kept", () => {
   assert.equal(createTask(scratch.store, scratch.project, { title: "t", description: "a\0b" }).description, "a␀b");
 });
 
-Deno.test("search takes any text, and finds word starts, accented words and scripts without spaces", () => {
+Deno.test("search takes any text, and finds word starts, accented words and scripts without spaces", async () => {
   using scratch = scratchStore();
   const { store, project } = scratch;
   for (const title of ["Fix-bug in authentication", "Café menu", "修复登录页面"]) createTask(store, project, { title });
   const found = (query: string) => listTasks(store, { query }).tasks.map((task) => task.id);
   assert.deepEqual(["auth", "fix-bug", "CAFE", "登录", "auth menu", '"*'].map(found), [[1], [1], [2], [3], [], []]);
-  fc.assert(fc.property(fc.string({ unit: "binary" }), (query) => Array.isArray(found(query))), { seed: 1 });
+  await fc.assert(fc.property(fc.string({ unit: "binary" }), (query) => Array.isArray(found(query))), { seed: 1 });
   updateTask(store, 1, { title: "Payments" });
   assert.deepEqual(["auth", "pay"].map(found), [[], [1]]);
 });
 
-Deno.test("a search finds exactly the tasks with words that start so, however many words share the start", () => {
+Deno.test("a search finds exactly the tasks with words that start so, however many words share the start", async () => {
   using scratch = scratchStore();
   const { store, project } = scratch;
   const word = fc.string({ unit: fc.constantFrom("a", "b", "B", "7"), minLength: 1, maxLength: 9, size: "max" });
-  const texts = [...fc.sample(fc.array(word, { minLength: 8, maxLength: 8 }), { seed: 4, numRuns: 400 })];
+  const texts = await fc.sample(fc.array(word, { minLength: 8, maxLength: 8 }), { seed: 4, numRuns: 400 });
   store.transaction(() => texts.forEach((words) => createTask(store, project, { title: words.join(" ") })));
   const query = fc.array(fc.tuple(fc.constantFrom("", "", "a-"), word).map((parts) => parts.join("")), {
     minLength: 1,
@@ -75,7 +75,7 @@ Deno.test("a search finds exactly the tasks with words that start so, however ma
     assert.equal(page.total, Math.min(expected.length, LIMITS.counted));
     assert.equal(page.total_capped ?? false, expected.length > LIMITS.counted);
   });
-  fc.assert(property, { seed: 5, numRuns: 400 });
+  await fc.assert(property, { seed: 5, numRuns: 400 });
 });
 
 Deno.test("a cycle is refused by name, and changes nothing", () => {
@@ -87,7 +87,7 @@ Deno.test("a cycle is refused by name, and changes nothing", () => {
   assert.deepEqual([getTask(store, 1).title, getTask(store, 2).depends_on], ["t", [1]]);
 });
 
-Deno.test("after any changes, every filter pages through and counts exactly the tasks that match", () => {
+Deno.test("after any changes, every filter pages through and counts exactly the tasks that match", async () => {
   const id = fc.integer({ min: 1, max: 6 });
   const [status, priority] = [fc.constantFrom(...TASK_STATUSES), fc.constantFrom(...PRIORITIES)];
   const labels = fc.subarray(["ui", "UI", "db"]);
@@ -135,10 +135,10 @@ Deno.test("after any changes, every filter pages through and counts exactly the 
       assert.deepEqual(seen, expected);
     }
   });
-  fc.assert(property, { seed: 2, numRuns: 30 });
+  await fc.assert(property, { seed: 2, numRuns: 30 });
 });
 
-Deno.test("the pages of a task are within the limit, and add up to its description and notes", () => {
+Deno.test("the pages of a task are within the limit, and add up to its description and notes", async () => {
   using scratch = scratchStore();
   const { store, project } = scratch;
   const text = fc.string({
@@ -163,5 +163,5 @@ Deno.test("the pages of a task are within the limit, and add up to its descripti
     } while (cursor);
     assert.deepEqual([...read.values()], [description, ...notes]);
   });
-  fc.assert(property, { seed: 3, numRuns: 30 });
+  await fc.assert(property, { seed: 3, numRuns: 30 });
 });
