@@ -1,7 +1,7 @@
 import { FridayError } from "../model/errors.ts";
 import { contains } from "./repository.ts";
 import { passingCommit } from "./write_commit.ts";
-import { type Place, runGit } from "./run.ts";
+import { git, type Place, runGit } from "./run.ts";
 
 export interface MergedTree {
   /** With conflict markers in it, if there are conflicts. */
@@ -30,4 +30,14 @@ export async function mergeTree(
   if (tree === undefined) throw new FridayError("unavailable", `git merge-tree failed: ${stderr}`);
   // A clash between folder renames belongs to no one file.
   return { tree, conflicts: code === 1 && conflicts.length === 0 ? ["(a renamed folder)"] : conflicts };
+}
+
+/** Whether `target` has all the work from `start` to `head`, however it got there: it may have been squashed. */
+export async function absorbs(
+  repository: string,
+  work: { start: string; head: string; target: string },
+): Promise<boolean> {
+  if (await contains(repository, work.target, work.head)) return true;
+  const { tree, conflicts } = await mergeTree({ cwd: repository }, work);
+  return conflicts.length === 0 && tree === await git(repository, ["rev-parse", `${work.target}^{tree}`]);
 }

@@ -1,4 +1,5 @@
 import { basename, join } from "node:path";
+import { FridayError } from "../model/errors.ts";
 import type { Workspace } from "../model/run.ts";
 import { sha256 } from "../system/digest.ts";
 import { exists, makeFolder, unlessMissing } from "../system/files.ts";
@@ -91,6 +92,12 @@ async function register(site: NewSite, shared: string, { home, signal }: Worktre
   await clearRefLock(join(shared, "refs", "heads", branch));
   const create = [...add, "--no-track", "-b", branch, worktree, base_commit];
   if ((await runGit(repository, create, { allow: "any" })).code === 0) return;
+  const holder = (await listWorktrees(repository)).find((it) => it.branch === branch)?.path;
+  if (holder !== undefined && exists(holder)) {
+    const remedy = "Switch that checkout to another branch, or remove it with `git worktree remove`.";
+    throw new FridayError("conflict", `The branch ${branch} is checked out in ${holder}. ${remedy}`);
+  }
+  if (holder !== undefined) removeRecords(shared, holder);
   await git(repository, await branchTip(repository, branch) === null ? create : [...add, worktree, branch]);
 }
 

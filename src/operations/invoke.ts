@@ -20,8 +20,12 @@ export async function invoke<Input extends z.ZodObject, Output>(
   log.debug(`call ${operation.name}`);
   try {
     const input = parseArguments(operation.name, operation.input, rawArguments);
-    // The config names secrets. A person's commands must also work while it is broken, in order to mend it.
-    if (operation.audience !== "person") app.settings();
+    // The config names secrets. Mending it, and stopping a run, must also work while it is broken.
+    try {
+      app.settings();
+    } catch (error) {
+      if (operation.audience !== "person" && operation.name !== "stop_agent") throw error;
+    }
     return masker.value(await operation.handler(masker.value(input), context));
   } catch (cause) {
     const known = cause instanceof FridayError;

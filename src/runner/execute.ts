@@ -44,7 +44,7 @@ async function work(job: Job, host: Host, outcome: Outcome): Promise<void> {
   for (let attempts = 1;; attempts++) {
     const verdict = await conversation.ask(followUp).catch((interruption: unknown) => ({ interruption }));
     outcome.agent = conversation.agent.name;
-    outcome.coding = writes && conversation.agent.kind !== "code";
+    outcome.coding = conversation.agent.kind !== "code";
     const kept = keepWork(job, host, outcome);
     // The agent's own failure says more than a failure to commit after it.
     const keptAnyway = (): Promise<{ changed: boolean } | void> =>

@@ -1,6 +1,6 @@
 import { isActive, type Outcome, type Run } from "../model/run.ts";
 import { announce, emit, type Sink } from "../runner/events.ts";
-import { activeRuns, getRun, runsOfTask, updateRun } from "../store/runs.ts";
+import { activeRuns, getRun, runsOfTask, type StoredRun, updateRun } from "../store/runs.ts";
 import { now, type Store } from "../store/store.ts";
 import { moveTask } from "../store/tasks.ts";
 import type { App } from "./app.ts";
@@ -15,6 +15,11 @@ export interface Ending extends Partial<Omit<Outcome, "status">> {
 export function announceEnding(sink: Sink, { status, reason, error }: Ending): void {
   if (error) emit(sink, { type: "error", text: error });
   announce(sink, `Run ${status}${reason ? ` (${reason})` : ""}`);
+}
+
+/** What changes when a run that began with its base merged in has succeeded: its own work now starts from there. */
+function mergedBase({ conflict, autonomy }: StoredRun): Partial<StoredRun> {
+  return conflict === null || autonomy === "read-only" ? {} : { base_commit: conflict, conflict: null };
 }
 
 /** A task waits for review while some branch's latest run has succeeded and is not merged. Else it is to do again. */
@@ -38,7 +43,9 @@ export function endRun(app: App, runId: number, ending: Ending, landingError?: s
     const kept = fields.commit
       ? {}
       : { commit: undefined, changed_files: undefined, insertions: undefined, deletions: undefined };
-    const resolved = ending.status === "succeeded" && landingError === undefined ? { conflict: null } : {};
+    const resolved = ending.status === "succeeded" && landingError === undefined
+      ? mergedBase(getRun(store, runId))
+      : {};
     updateRun(store, runId, {
       ...fields,
       ...kept,
@@ -59,8 +66,16 @@ export function needsLanding(run: Run, outcome: Outcome): boolean {
   return run.plan_id !== null && outcome.status === "succeeded" && outcome.changed_files > 0;
 }
 
+/** Records the outcome of a plan's run before its merge, so that a crash costs only the merge. */
+export function holdForLanding(store: Store, runId: number, outcome: Outcome): void {
+  const { status: _status, coding: _coding, ...facts } = outcome;
+  const run = getRun(store, runId);
+  updateRun(store, runId, { ...facts, ...run.outcome === null ? mergedBase(run) : { conflict: null }, outcome });
+}
+
 /** Takes the outcome of a run that was executed elsewhere. If a plan has to merge it, a local supervisor does that. */
 export function acceptOutcome(app: App, run: Run, outcome: Outcome): void {
-  if (needsLanding(run, outcome)) updateRun(app.store, run.id, { status: "queued", outcome, waiting_for: "its merge" });
-  else endRun(app, run.id, outcome);
+  if (!needsLanding(run, outcome)) return endRun(app, run.id, outcome);
+  holdForLanding(app.store, run.id, outcome);
+  updateRun(app.store, run.id, { status: "queued", waiting_for: "its merge" });
 }

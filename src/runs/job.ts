@@ -1,5 +1,5 @@
 import type { Config } from "../config/schema.ts";
-import { resolveBase } from "../git/repository.ts";
+import { branchTip, resolveBase } from "../git/repository.ts";
 import type { Job } from "../model/job.ts";
 import type { PromptParts } from "../model/prompt.ts";
 import type { Task } from "../model/task.ts";
@@ -60,13 +60,14 @@ export async function describeJob(app: App, run: StoredRun): Promise<Job> {
   const task = getTask(store, run.task_id, { deleted: true });
   const workspace = workspaceOf(store, run);
   const { config } = app.settings(workspace.repository);
-  const baseNow = async (): Promise<string> =>
-    (await resolveBase(workspace.repository, run.base_branch ?? undefined)).commit;
+  const { repository, base_branch } = workspace;
   // A plan's step starts from all that has landed by now.
   if (workspace.base_commit === "") {
-    workspace.base_commit = await baseNow();
+    workspace.base_commit = (await resolveBase(repository, base_branch ?? undefined)).commit;
     updateRun(store, run.id, { base_commit: workspace.base_commit });
   }
+  const mergeFrom = run.conflict === null || base_branch === null ? null : await branchTip(repository, base_branch);
+  if (mergeFrom !== run.conflict) updateRun(store, run.id, { conflict: mergeFrom });
   return {
     runId: run.id,
     taskId: task.id,
@@ -85,7 +86,7 @@ export async function describeJob(app: App, run: StoredRun): Promise<Job> {
       previousSteps: previousSteps(store, task),
     }),
     sessions: run.sessions,
-    mergeFrom: run.conflict === null ? null : await baseNow(),
+    mergeFrom,
     copy: config.copy,
     setup: config.setup ?? null,
     check: config.check ?? null,

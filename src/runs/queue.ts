@@ -1,6 +1,8 @@
+import { messageOf } from "../model/errors.ts";
+import type { Run } from "../model/run.ts";
 import { PRIORITIES } from "../model/task.ts";
 import { updateRun } from "../store/runs.ts";
-import { now, type Store } from "../store/store.ts";
+import { now } from "../store/store.ts";
 import { defined, RUN_MARKER } from "../system/environment.ts";
 import { identify } from "../system/identity.ts";
 import { selfCommand } from "../system/self.ts";
@@ -15,13 +17,40 @@ export function queueOrder(condition: string): string {
     ORDER BY ${RANK} DESC, runs.id`;
 }
 
-/** The queued runs that this machine has room for. A worker's run comes back here to be merged into its plan. */
-function startable(store: Store, slots: number): { id: number; attempts: number; started_at: string | null }[] {
+type Queued = Pick<Run, "id" | "started_at" | "waiting_for"> & { attempts: number; repository: string };
+
+/** Why a project's runs cannot start with its config as it stands, or null. */
+function configProblem(app: App, repository: string | null): string | null {
+  try {
+    app.settings(repository);
+    return null;
+  } catch (error) {
+    return `a config that can be read: ${app.masker.text(messageOf(error))}`;
+  }
+}
+
+/**
+ * The queued runs that this machine has room for. A worker's run comes back here to be merged into its plan. A typo in
+ * a config fails no run: it holds them until it is mended.
+ */
+function startable(app: App): Queued[] {
+  const { store } = app;
   const [busy = 0] = store.column<number>(
     "SELECT count(*) FROM runs WHERE status IN ('queued', 'running') AND supervisor IS NOT NULL",
   );
-  const order = queueOrder("worker IS NULL OR outcome IS NOT NULL");
-  return store.all(`SELECT runs.id, attempts, started_at FROM runs ${order} LIMIT ?`, Math.max(0, slots - busy));
+  const free = configProblem(app, null) ? 1 : app.settings().config.maxConcurrentRuns - busy;
+  if (free <= 0) return [];
+  const queued = store.all<Queued>(
+    `SELECT runs.id, attempts, started_at, waiting_for, (SELECT path FROM projects WHERE id = project_id) AS repository
+     FROM runs ${queueOrder("worker IS NULL OR outcome IS NOT NULL")}`,
+  );
+  const repositories = new Set(queued.map((run) => run.repository));
+  const problems = new Map([...repositories].map((repository) => [repository, configProblem(app, repository)]));
+  return queued.filter(({ id, repository, waiting_for }) => {
+    const problem = problems.get(repository);
+    if (problem && problem !== waiting_for) updateRun(store, id, { waiting_for: problem });
+    return !problem;
+  }).slice(0, free);
 }
 
 /** Starts a supervisor in a session of its own, so that it outlives this process and its group. */
@@ -46,11 +75,10 @@ export function dispatch(app: App): void {
   const { store, env } = app;
   // A supervisor started from inside a run would get the agent's environment, and end with that run.
   if (env[RUN_MARKER] !== undefined) return;
-  const { maxConcurrentRuns } = app.settings().config;
-  if (startable(store, maxConcurrentRuns).length === 0) return;
+  if (startable(app).length === 0) return;
   // A supervisor goes on only if it finds itself recorded, so a crash in here starts nothing.
   store.transaction(() => {
-    for (const { id, attempts, started_at } of startable(store, maxConcurrentRuns)) {
+    for (const { id, attempts, started_at } of startable(app)) {
       updateRun(store, id, {
         status: "running",
         supervisor: startSupervisor(app, id),

@@ -1,16 +1,15 @@
-import { freeBranchName, resolveBase } from "../git/repository.ts";
 import type { Autonomy } from "../model/autonomy.ts";
 import { FridayError } from "../model/errors.ts";
 import type { Task } from "../model/task.ts";
-import { chooseRun, getRun, latestRun, runsOfTask, type StoredRun, updateRun } from "../store/runs.ts";
-import type { Store } from "../store/store.ts";
+import { getRun, latestRun, type StoredRun, updateRun } from "../store/runs.ts";
 import { getTask, projectOfTask } from "../store/tasks.ts";
 import { type Admission, admit } from "./admit.ts";
 import type { App } from "./app.ts";
-import { branchName, enqueue, type Seat, seatAfter, worktreePath } from "./enqueue.ts";
+import { enqueue } from "./enqueue.ts";
 import { requireIdle } from "./idle.ts";
 import { dispatch } from "./queue.ts";
 import { recoverRuns } from "./recover.ts";
+import { newSeats, nextSeat, predecessor } from "./seats.ts";
 
 interface Request extends Pick<Admission, "worker" | "confirm"> {
   task_id: number;
@@ -23,37 +22,6 @@ export interface RunRequest extends Request {
   model?: string;
   /** The run to carry on from, where a race has left the task several branches. */
   run_id?: number;
-}
-
-/** The run whose worktree the new one takes over. None at first, and none once the work has been merged. */
-function predecessor(store: Store, { task_id, run_id, agent }: RunRequest): StoredRun | undefined {
-  const runs = runsOfTask(store, task_id);
-  const last = run_id === undefined ? runs.at(-1) : chooseRun(store, { task_id, run_id });
-  if (!last) return undefined;
-  const rivals = run_id === undefined && last.race_id !== null
-    ? runs.filter((run) => run.race_id === last.race_id)
-    : [last];
-  const branches = new Set(rivals.map((run) => run.branch));
-  if (runs.some((run) => run.merged_commit !== null && branches.has(run.branch))) return undefined;
-  const own = new Set(rivals.filter((run) => branches.size === 1 || run.agent === agent).map((run) => run.branch));
-  if (own.size === 1) return runs.findLast((run) => own.has(run.branch));
-  const choices = rivals.map((run) => `${run.id} (${run.agent})`).join(", ");
-  throw new FridayError("invalid", `Task ${task_id} was raced. Pass run_id to say whose work to carry on: ${choices}.`);
-}
-
-/** A new branch and worktree for each of `suffixes`, all from the base as it stands now. */
-async function newSeats(app: App, task: Task, suffixes: string[]): Promise<Seat[]> {
-  const project = projectOfTask(app.store, task.id);
-  const base = await resolveBase(project.path, app.settings(project.path).config.baseBranch);
-  const taken = runsOfTask(app.store, task.id).map((run) => run.branch);
-  const seats: Seat[] = [];
-  for (const suffix of suffixes) {
-    const branch = await freeBranchName(project.path, branchName(task, suffix), taken);
-    taken.push(branch);
-    const worktree = worktreePath(app.home, project, branch);
-    seats.push({ branch, worktree, base_branch: base.branch, base_commit: base.commit });
-  }
-  return seats;
 }
 
 /** The task, which is free, and a way to record its new runs that holds only if it has stayed free. */
@@ -99,9 +67,9 @@ export async function startRun(app: App, request: RunRequest): Promise<StoredRun
     },
   );
   const model = request.model ?? (followed?.agent === agent ? followed.model : null);
-  const seats = previous ? [seatAfter(previous)] : await newSeats(app, task, [""]);
+  const seat = await nextSeat(app, task, previous);
   const fields = { task_id, agent, autonomy, worker, model, message };
-  return record(() => seats.map((seat) => enqueue(store, { ...seat, ...fields })))[0] as StoredRun;
+  return record(() => [enqueue(store, { ...seat, ...fields })])[0] as StoredRun;
 }
 
 /** Queues one run of the task for each agent, each on a branch of its own. */

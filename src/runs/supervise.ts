@@ -5,11 +5,11 @@ import { execute } from "../runner/execute.ts";
 import { RunFailure } from "../runner/failure.ts";
 import { logPath } from "../store/log_file.ts";
 import { LogWriter } from "../store/log_writer.ts";
-import { getRun, type StoredRun, updateRun } from "../store/runs.ts";
+import { getRun, type StoredRun } from "../store/runs.ts";
 import { identify } from "../system/identity.ts";
 import { type App, openApp } from "./app.ts";
 import { openBoard } from "./board.ts";
-import { announceEnding, type Ending, endRun, needsLanding } from "./end_run.ts";
+import { announceEnding, type Ending, endRun, holdForLanding, needsLanding } from "./end_run.ts";
 import { describeJob } from "./job.ts";
 import { recordSession, recordUsage } from "./progress.ts";
 import { INTERRUPTED, recoverRuns } from "./recover.ts";
@@ -41,8 +41,7 @@ async function perform({ app, run, sink, stop }: Supervision): Promise<Outcome> 
 
 /** Merges a plan's run into the plan's branch. Gives the reason if it could not. */
 async function land({ app, run, sink, stop }: Supervision, outcome: Outcome): Promise<string | undefined> {
-  const { status: _status, coding: _coding, ...facts } = outcome;
-  updateRun(app.store, run.id, { ...facts, outcome, conflict: null });
+  holdForLanding(app.store, run.id, outcome);
   try {
     const { mergeRun } = await import("./review/merge.ts");
     const { commit } = await mergeRun(app, getRun(app.store, run.id), {

@@ -5,6 +5,7 @@ import type { Archive } from "./archive.ts";
 import { refuseImport, type TaskIds } from "./import_tasks.ts";
 import { createRun, updateRun } from "./runs.ts";
 import { now, type Store } from "./store.ts";
+import { moveTask } from "./tasks.ts";
 
 /** Adds the runs and plans of the tasks that were added, as history: nothing starts. Gives new ids by old ones. */
 export function importRuns(
@@ -43,6 +44,7 @@ export function importRuns(
       race_id: null,
       worktree: place(run.worktree),
     });
+    if (isActive(run)) moveTask(store, task.id, "todo", ["in_progress"]);
     runIds.set(id, created.id);
     if (run.race_id !== null) updateRun(store, created.id, { race_id: runIds.get(run.race_id) ?? null });
   }

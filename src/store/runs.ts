@@ -8,7 +8,7 @@ import { projectOfTask } from "./tasks.ts";
 export interface StoredRun extends Run {
   /** Each agent's conversation in this worktree, by the agent's name. */
   sessions: Record<string, Session>;
-  /** The base commit that its branch would not merge with. The next follow-up merges the base in first. */
+  /** Set while its branch needs the base merged in, as after a conflict: the base commit last tried. */
   conflict: string | null;
   /** The identity of the process in charge of it. Null while it is queued or with a worker. */
   supervisor: string | null;

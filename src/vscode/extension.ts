@@ -60,5 +60,7 @@ export function activate({ subscriptions }: vscode.ExtensionContext): void {
     bench = start();
     changed.fire();
   });
-  subscriptions.push(...commands, settings, changed, offerMcpServer(changed.event), { dispose: () => bench?.dispose() });
+  subscriptions.push(...commands, settings, changed, offerMcpServer(changed.event), {
+    dispose: () => bench?.dispose(),
+  });
 }

@@ -72,7 +72,9 @@ Deno.test("every link in the manual leads somewhere", () => {
       title!.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-")
     );
   for (const page of PAGES) {
-    for (const [link, file, anchor] of Deno.readTextFileSync(page).matchAll(/\]\((?!http)([\w./-]*)(?:#([\w-]+))?\)/g)) {
+    for (
+      const [link, file, anchor] of Deno.readTextFileSync(page).matchAll(/\]\((?!http)([\w./-]*)(?:#([\w-]+))?\)/g)
+    ) {
       const target = file ? join(dirname(page), file) : page;
       assert.ok(exists(target) && (!anchor || anchors(target).includes(anchor)), `${page}: ${link}`);
     }

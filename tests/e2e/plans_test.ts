@@ -122,3 +122,44 @@ Deno.test("work that rewrites the project's config cannot switch its check off f
   await world.json(["trust", "--revoke"]);
   await mcp.call("merge_task", { task_id: 2 });
 });
+
+Deno.test("a cancelled step never lands, and a new plan carries on from the work that the last one left", async () => {
+  await using world = await createWorld({ config: { agents: { obedient }, check: "test ! -e bad", checkRetries: 0 } });
+  const mcp = await world.connect();
+  const { id, branch } = await plan(mcp, [[`echo x >> a; test -e .held && rm .held || { ${HOLD}; }`], ["touch bad b"], [
+    "cat a b > c",
+    [1, 2],
+  ]]);
+  await held(await runOf(mcp, 1));
+  await mcp.call("update_task", { task_id: 1, status: "cancelled" });
+  assert.deepEqual(states(await ended(mcp, id)), ["stopped", "failed", "blocked"]);
+  assert.equal(await world.git("rev-parse", branch), await world.git("rev-parse", "main"));
+
+  await mcp.call("update_task", { task_id: 1, status: "todo" });
+  await mcp.call("update_task", { task_id: 2, title: "rm bad; echo y >> b" });
+  await mcp.finish((await mcp.call("run_agent", { task_id: 2, agent: "obedient", message: "Mend it" })).id);
+  const again = await mcp.call("run_plan", { task_ids: [1, 2, 3], agent: "obedient", into: branch });
+  assert.equal((await ended(mcp, again.id)).status, "succeeded");
+  assert.equal(await world.git("show", `${branch}:c`), "x\nx\ny");
+
+  const dependent = async () => {
+    const task = await mcp.call("create_task", { title: "cp c d", depends_on: [3] });
+    const { status, base_branch } = await mcp.finish(
+      (await mcp.call("run_agent", { task_id: task.id, agent: "obedient" })).id,
+    );
+    return [status, base_branch];
+  };
+  assert.deepEqual(await dependent(), ["succeeded", branch]);
+  await world.git("merge", "--squash", branch);
+  await world.git("commit", "--message=All of it");
+  assert.deepEqual(await dependent(), ["succeeded", "main"]);
+});
+
+Deno.test("steps that all edit one file all land", async () => {
+  const appender = sh(`touch f; sed -i '/^[<=>]/d' f; grep -qx $FRIDAY_DEV_TASK_ID f || echo $FRIDAY_DEV_TASK_ID >> f`);
+  await using world = await createWorld({ config: { agents: { obedient: appender }, maxConcurrentRuns: 5 } });
+  const mcp = await world.connect();
+  const { id, branch } = await plan(mcp, Array(5).fill(["Append"]));
+  assert.equal((await ended(mcp, id)).status, "succeeded");
+  assert.deepEqual((await world.git("show", `${branch}:f`)).split("\n").sort(), ["1", "2", "3", "4", "5"]);
+});

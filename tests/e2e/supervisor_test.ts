@@ -7,12 +7,17 @@ import { createWorld, PROGRAM, until, type World } from "../support/world.ts";
 
 function record(world: World, runId: number) {
   using store = new Store(join(world.home, "friday.db"));
-  const { supervisor, marker } = store.get<{ supervisor: string; marker: string }>("SELECT * FROM runs WHERE id = ?", runId)!;
+  const { supervisor, marker } = store.get<{ supervisor: string; marker: string }>(
+    "SELECT * FROM runs WHERE id = ?",
+    runId,
+  )!;
   return { pid: parseInt(supervisor), supervisor, processes: () => processesNaming(marker) };
 }
 
 Deno.test("a run outlives its server, whether stdin closes or the process group is killed", async () => {
-  await using world = await createWorld({ config: { agents: { slow: sh(`echo before; ${HOLD}; echo after; touch f`) } } });
+  await using world = await createWorld({
+    config: { agents: { slow: sh(`echo before; ${HOLD}; echo after; touch f`) } },
+  });
   const first = await world.connect();
   const closed = await start(first, "slow");
   await first.client.close();
@@ -71,7 +76,10 @@ for (const autonomy of ["workspace-write", "skip-permissions-unsafe"]) {
     const agents = { stubborn: sh(`trap '' TERM; ${stray} ${HOLD}`), leaver: sh(`${stray} echo done`) };
     await using world = await createWorld({ config: { agents, maxAutonomy: autonomy } });
     const mcp = await world.connect();
-    const [stubborn, leaver] = [await start(mcp, "stubborn", {}, { autonomy }), await start(mcp, "leaver", {}, { autonomy })];
+    const [stubborn, leaver] = [
+      await start(mcp, "stubborn", {}, { autonomy }),
+      await start(mcp, "leaver", {}, { autonomy }),
+    ];
     await held(stubborn);
     assert.ok(record(world, stubborn.id).processes().length >= 2);
     assert.equal((await mcp.call("stop_agent", { task_id: 1 })).status, "stopped");
@@ -104,8 +112,11 @@ Deno.test("an agent that prints its result and hangs has succeeded", async () =>
 });
 
 Deno.test("500 MB of output with a huge line and invalid UTF-8 leaves a capped log, and the result survives", async () => {
-  const flood = "head -c 20000000 /dev/zero | tr '\\0' x; printf '\\n\\377\\376\\n'; yes $(seq -s. 300) | head -c 480000000";
-  await using world = await createWorld({ config: { agents: { loud: sh(`${flood}; echo; ${HOLD}; echo The answer`) } } });
+  const flood =
+    "head -c 20000000 /dev/zero | tr '\\0' x; printf '\\n\\377\\376\\n'; yes $(seq -s. 300) | head -c 480000000";
+  await using world = await createWorld({
+    config: { agents: { loud: sh(`${flood}; echo; ${HOLD}; echo The answer`) } },
+  });
   const mcp = await world.connect();
   const started = await start(mcp, "loud");
   await held(started);

@@ -7,12 +7,19 @@ Deno.test("tasks need no set-up, and can be filtered, searched, deleted and rest
   await using world = await createWorld();
   const { call, refusal } = await world.connect();
   assert.deepEqual(await call("list_tasks"), { tasks: [], total: 0, next_cursor: null });
-  const task = await call("create_task", { title: "Add login page", description: "With OAuth", priority: "high", labels: ["ui"] });
+  const task = await call("create_task", {
+    title: "Add login page",
+    description: "With OAuth",
+    priority: "high",
+    labels: ["ui"],
+  });
   assert.deepEqual([task.id, task.project, task.status], [1, "app", "todo"]);
   await call("create_task", { title: "Write docs", depends_on: [1] });
 
   const ids = async (filter: object) => (await call("list_tasks", filter)).tasks.map((task: Answer) => task.id);
-  const filters = [{}, { label: "UI" }, { priority: "medium" }, { query: "oauth" }, { ready: true }, { status: "done" }];
+  const filters = [{}, { label: "UI" }, { priority: "medium" }, { query: "oauth" }, { ready: true }, {
+    status: "done",
+  }];
   assert.deepEqual(await Promise.all(filters.map(ids)), [[2, 1], [1], [2], [1], [1], []]);
   const page = await call("list_tasks", { limit: 1 });
   assert.deepEqual([page.total, page.tasks[0].blocked_by, page.tasks[0].description], [2, [1], undefined]);
@@ -70,7 +77,10 @@ Deno.test("empty fields change nothing, notes from two clients stay, and replace
   await a.call("create_task", { title: "T", description: "Precious", labels: ["ui"] });
   const kept = await a.call("update_task", { task_id: 1, status: "in_review", description: "", labels: null });
   assert.deepEqual([kept.status, kept.description, kept.labels], ["in_review", "Precious", ["ui"]]);
-  await Promise.all([a.call("update_task", { task_id: 1, note: "A" }), b.call("update_task", { task_id: 1, note: "B" })]);
+  await Promise.all([
+    a.call("update_task", { task_id: 1, note: "A" }),
+    b.call("update_task", { task_id: 1, note: "B" }),
+  ]);
   const cleared = await b.call("update_task", { task_id: 1, clear: ["description"] });
   assert.deepEqual([cleared.description, cleared.notes.map((note: Answer) => note.text).sort()], ["", ["A", "B"]]);
   assert.deepEqual((await world.json(["task", "history", "1"])).revisions.map((old: Answer) => old.text), ["Precious"]);
@@ -88,11 +98,15 @@ Deno.test("eight servers share a new store, one is killed, and two start one tas
       await creating;
     }
   }));
-  const stored = new Map((await world.json(["task", "list", "--limit", "500"])).tasks.map((task: Answer) => [task.title, task.id]));
+  const stored = new Map(
+    (await world.json(["task", "list", "--limit", "500"])).tasks.map((task: Answer) => [task.title, task.id]),
+  );
   assert.ok(acknowledged.size >= 375);
   for (const [title, id] of acknowledged) assert.equal(stored.get(title), id);
 
-  const tries = await Promise.allSettled(servers.slice(0, 2).map(({ call }) => call("run_agent", { task_id: 1, agent: "slow" })));
+  const tries = await Promise.allSettled(
+    servers.slice(0, 2).map(({ call }) => call("run_agent", { task_id: 1, agent: "slow" })),
+  );
   const [started] = tries.filter((result) => result.status === "fulfilled");
   assert.match(tries.find((result) => result.status === "rejected")!.reason.message, /run 1 is active/);
   await release(started!.value);

@@ -28,9 +28,14 @@ async function linesOf(text: string, chunkSize: number, limit?: number) {
 
 Deno.test("lines are the same however the bytes arrive", async () => {
   const line = fc.string({ unit: fc.constantFrom("a", "é", "😀", " ") });
-  const property = fc.asyncProperty(fc.array(line), fc.constantFrom("\n", "\r\n"), fc.integer({ min: 1, max: 40 }), async (lines, end, size) => {
-    assert.deepEqual(await linesOf(lines.map((line) => line + end).join(""), size), lines.map((line) => [line, 0]));
-  });
+  const property = fc.asyncProperty(
+    fc.array(line),
+    fc.constantFrom("\n", "\r\n"),
+    fc.integer({ min: 1, max: 40 }),
+    async (lines, end, size) => {
+      assert.deepEqual(await linesOf(lines.map((line) => line + end).join(""), size), lines.map((line) => [line, 0]));
+    },
+  );
   await fc.assert(property, { seed: 5 });
 });
 
@@ -65,8 +70,15 @@ Deno.test("a log torn by a crash is read up to the tear, and written on from the
 });
 
 Deno.test("secrets are masked, also when escaped, and ordinary values are not", () => {
-  const env = { API_KEY: 'k3y/"quoted"', DB: "postgres://app:hunter2hunter2@db/app", DB_PASSWORD: "postgres", EDITOR: "code --wait" };
-  const text = `${env.API_KEY} ${JSON.stringify(env.API_KEY)} ${encodeURIComponent(env.API_KEY)} ${env.DB} postgres code --wait`;
+  const env = {
+    API_KEY: 'k3y/"quoted"',
+    DB: "postgres://app:hunter2hunter2@db/app",
+    DB_PASSWORD: "postgres",
+    EDITOR: "code --wait",
+  };
+  const text = `${env.API_KEY} ${JSON.stringify(env.API_KEY)} ${
+    encodeURIComponent(env.API_KEY)
+  } ${env.DB} postgres code --wait`;
   assert.equal(new Masker(findSecrets(env)).text(text), '[secret] "[secret]" [secret] [secret] postgres code --wait');
 });
 

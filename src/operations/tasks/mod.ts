@@ -6,4 +6,12 @@ import restoreTask from "./restore_task.ts";
 import taskHistory from "./task_history.ts";
 import updateTask from "./update_task.ts";
 
-export const TASK_OPERATIONS = [createTask, getTask, listTasks, updateTask, deleteTask, restoreTask, taskHistory] as const;
+export const TASK_OPERATIONS = [
+  createTask,
+  getTask,
+  listTasks,
+  updateTask,
+  deleteTask,
+  restoreTask,
+  taskHistory,
+] as const;

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { viewTask } from "../../runs/views.ts";
+import { activeRuns } from "../../store/runs.ts";
 import { addNote, type TaskFields, updateTask } from "../../store/tasks.ts";
 import * as field from "../fields.ts";
 import { operation } from "../operation.ts";
@@ -9,7 +10,7 @@ const EMPTY = { description: "", labels: [], depends_on: [] } satisfies TaskFiel
 export default operation({
   name: "update_task",
   title: "Update task",
-  description: 'Change a task or add a note. Fields left out, null or "" stay as they are.',
+  description: 'Change a task or add a note. Fields left out, null or "" stay as they are. Cancelling stops its runs.',
   audience: "model",
   input: z.object({
     task_id: field.id,
@@ -27,13 +28,16 @@ export default operation({
     positionals: ["task_id"],
     examples: ['task update 12 --priority urgent --note "Blocks the release"', "task update 12 --clear labels"],
   },
-  handler({ task_id, note, clear = [], ...fields }, { app: { store }, answerLimit }) {
+  async handler({ task_id, note, clear = [], ...fields }, { app, answerLimit }) {
+    const { store } = app;
     const cleared = Object.fromEntries(clear.map((name) => [name, EMPTY[name]]));
     const task = store.transaction(() => {
       const task = updateTask(store, task_id, { ...cleared, ...fields });
       if (note?.trim()) addNote(store, task_id, { author: "user", text: note });
       return task;
     });
+    const unwanted = fields.status === "cancelled" ? activeRuns(store, task_id).map(({ id }) => id) : [];
+    if (unwanted.length > 0) await (await import("../../runs/stop_run.ts")).stopRuns(app, unwanted);
     return viewTask(store, task, { answerLimit });
   },
 });

@@ -1,8 +1,9 @@
 import type { Plan, StepState } from "../../model/plan.ts";
-import type { TaskStatus } from "../../model/task.ts";
+import { blankOutcome } from "../../model/run.ts";
+import type { Task } from "../../model/task.ts";
 import { getPlan, setStep } from "../../store/plans.ts";
 import { getProject } from "../../store/projects.ts";
-import { selectRuns, type StoredRun } from "../../store/runs.ts";
+import { latestRun, selectRuns, type StoredRun } from "../../store/runs.ts";
 import { now, type Store } from "../../store/store.ts";
 import { moveTask } from "../../store/tasks.ts";
 import type { App } from "../app.ts";
@@ -12,16 +13,38 @@ import { planOverspend } from "../progress.ts";
 /** All that a plan's steps need: no process is started here. */
 export type Books = Pick<App, "store" | "home">;
 
-/** How many runs one step may take, when crashes or conflicts call for more than one. */
+type ReadyTask = Pick<Task, "id" | "title" | "status">;
+
+/** How many runs one step may take when crashes or conflicts call for more, besides one for each step that lands. */
 const RUNS_PER_STEP = 3;
 
 const CONFLICT = "Your work conflicts with what has landed since you began. Resolve the conflicts.";
-const CARRY_ON = "Your last run was cut short. Its changes are in the worktree: carry on from there.";
+const CARRY_ON = "The last run did not finish this task. Its changes are in the worktree: carry on from there.";
 
 function startStep(store: Store, plan: Plan, step: Seat & { task_id: number }): void {
   const { agent, autonomy, worker } = plan;
-  const run = enqueue(store, { ...step, agent, autonomy, worker, plan_id: plan.id });
+  const run = enqueue(store, { agent, autonomy, worker, plan_id: plan.id, ...step });
   setStep(store, { plan_id: plan.id, task_id: step.task_id, state: "running", run_id: run.id });
+}
+
+/** Where a step begins: on the branch that holds its task's unmerged work, or else on a new one. */
+function firstSeat({ store, home }: Books, plan: Plan, task: ReadyTask): Seat {
+  const last = latestRun(store, task.id);
+  if (last?.commit && last.changed_files > 0 && last.merged_commit === null && last.race_id === null) {
+    const seat = { ...seatAfter(last), base_branch: plan.branch };
+    // With `conflict` set, the run starts with the plan's branch merged in.
+    if (last.status !== "succeeded" || task.status !== "in_review") {
+      return { ...seat, conflict: last.base_commit, message: CARRY_ON };
+    }
+    // Work that only waits for its merge is not done again.
+    const { agent, result, check, commit, changed_files, insertions, deletions } = last;
+    const outcome = { ...blankOutcome(agent), result, check, commit, changed_files, insertions, deletions };
+    return { ...seat, agent, worker: null, conflict: null, outcome };
+  }
+  // Git cannot be asked for a free name inside a transaction. `describeJob` fills in the base commit.
+  const branch = branchName(task, crypto.randomUUID().slice(0, 6));
+  const worktree = worktreePath(home, getProject(store, plan.project), branch);
+  return { branch, worktree, base_branch: plan.branch, base_commit: "" };
 }
 
 /** Marks all that waits for `taskId`, however indirectly, as blocked. */
@@ -43,12 +66,14 @@ export function endPlan(store: Store, planId: number, end: Pick<Plan, "status" |
   store.update("plans", planId, { ...end, ended_at: now() });
 }
 
-function readySteps(store: Store, planId: number): { id: number; title: string; status: TaskStatus }[] {
+function readySteps(store: Store, planId: number): ReadyTask[] {
   return store.all(
     `SELECT t.id, t.title, t.status FROM steps s JOIN tasks t ON t.id = s.task_id
      WHERE s.plan_id = ? AND s.state = 'waiting' AND NOT EXISTS (
-       SELECT 1 FROM dependencies d JOIN steps o ON o.plan_id = s.plan_id AND o.task_id = d.depends_on
-       WHERE d.task_id = s.task_id AND o.state <> 'landed')`,
+       SELECT 1 FROM dependencies d JOIN tasks p ON p.id = d.depends_on
+       LEFT JOIN steps o ON o.plan_id = s.plan_id AND o.task_id = p.id
+       WHERE d.task_id = s.task_id
+         AND coalesce(o.state <> 'landed', p.status NOT IN ('done', 'cancelled') AND p.deleted_at IS NULL))`,
     planId,
   );
 }
@@ -57,7 +82,6 @@ function readySteps(store: Store, planId: number): { id: number; title: string; 
 export function advancePlan({ store, home }: Books, planId: number): void {
   const plan = getPlan(store, planId);
   if (plan.status !== "running") return;
-  const project = getProject(store, plan.project);
   const excess = planOverspend(store, planId);
   for (let ready = excess ? [] : readySteps(store, planId); ready.length > 0; ready = readySteps(store, planId)) {
     for (const task of ready) {
@@ -66,17 +90,7 @@ export function advancePlan({ store, home }: Books, planId: number): void {
       else if (task.status === "cancelled") {
         setStep(store, { ...step, state: "stopped", error: "The task was cancelled." });
         blockDependents(store, planId, task.id);
-      } else {
-        // Git cannot be asked for a free name inside a transaction. `describeJob` fills in the base commit.
-        const branch = branchName(task, crypto.randomUUID().slice(0, 6));
-        const seat = {
-          branch,
-          worktree: worktreePath(home, project, branch),
-          base_branch: plan.branch,
-          base_commit: "",
-        };
-        startStep(store, plan, { ...seat, task_id: task.id });
-      }
+      } else startStep(store, plan, { ...firstSeat({ store, home }, plan, task), task_id: task.id });
     }
   }
   const states = store.column<StepState>("SELECT DISTINCT state FROM steps WHERE plan_id = ?", planId);
@@ -92,8 +106,19 @@ function shortfall(
   { coding, landingError }: { coding: boolean; landingError?: string },
 ): string | null {
   if (run.merged_commit !== null) return null;
+  if (run.stop_requested) return `Run ${run.id} was stopped.`;
   if (run.status !== "succeeded") return run.error ?? `Run ${run.id} was ${run.status}.`;
   return landingError ?? (coding ? `${run.agent} changed nothing.` : null);
+}
+
+/** Each step that lands can cause another one conflict, which is no fault of its agent. */
+function allowedRuns(store: Store, run: StoredRun): number {
+  if (run.status === "interrupted") return RUNS_PER_STEP;
+  const [landed = 0] = store.column<number>(
+    "SELECT count(*) FROM steps WHERE plan_id = ? AND state = 'landed'",
+    run.plan_id,
+  );
+  return RUNS_PER_STEP + landed;
 }
 
 /** Records what the end of `run` means for its step, and moves its plan on. Needs a transaction. */
@@ -115,10 +140,10 @@ export function settleStep(
   if (error === null) {
     moveTask(store, task_id, "done", ["todo", "in_progress", "in_review"]);
     setStep(store, { plan_id, task_id, state: "landed" });
-  } else if (message !== null && plan.status === "running" && !run.stop_requested && runs < RUNS_PER_STEP) {
+  } else if (message !== null && plan.status === "running" && !run.stop_requested && runs < allowedRuns(store, run)) {
     startStep(store, plan, { ...seatAfter(run), task_id, message });
   } else {
-    setStep(store, { plan_id, task_id, state: run.status === "stopped" ? "stopped" : "failed", error });
+    setStep(store, { plan_id, task_id, state: run.stop_requested ? "stopped" : "failed", error });
     blockDependents(store, plan_id, task_id);
   }
   advancePlan(books, plan_id);

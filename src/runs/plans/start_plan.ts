@@ -1,12 +1,12 @@
 import { requireCurrentTrust } from "../../config/trust.ts";
-import { branchTip, contains, createBranch, freeBranchName, resolveBase } from "../../git/repository.ts";
+import { branchTip, createBranch, freeBranchName, resolveBase } from "../../git/repository.ts";
 import { FridayError } from "../../model/errors.ts";
 import type { Plan } from "../../model/plan.ts";
 import type { Project } from "../../model/project.ts";
 import type { Budget } from "../../model/usage.ts";
 import { blockersOf, dependenciesOf } from "../../store/dependencies.ts";
 import { createPlan, getPlan } from "../../store/plans.ts";
-import { selectRuns } from "../../store/runs.ts";
+import { latestRun, updateRun } from "../../store/runs.ts";
 import type { Store } from "../../store/store.ts";
 import { getTask, projectOfTask } from "../../store/tasks.ts";
 import { type Admission, admit } from "../admit.ts";
@@ -14,7 +14,9 @@ import type { App } from "../app.ts";
 import { requireIdle } from "../idle.ts";
 import { dispatch } from "../queue.ts";
 import { recoverRuns } from "../recover.ts";
+import { reviveBranch } from "../seats.ts";
 import { advancePlan } from "./advance.ts";
+import { findPlannedWork } from "./planned_work.ts";
 
 export interface PlanRequest extends Pick<Admission, "autonomy" | "worker" | "confirm"> {
   taskIds: number[];
@@ -46,20 +48,14 @@ async function checkStart(
   project: Project,
   { open, start }: { open: number[]; start: string },
 ): Promise<void> {
-  const landed = selectRuns(
-    store,
-    "WHERE merged_commit IS NOT NULL AND plan_id IS NOT NULL AND task_id IN (SELECT value FROM json_each(?))",
-    JSON.stringify([...new Set(open.flatMap((id) => dependenciesOf(store, id)))]),
+  const taskIds = open.flatMap((id) => dependenciesOf(store, id));
+  const work = await findPlannedWork(store, project.path, { taskIds, start });
+  if (work === null) return;
+  throw new FridayError(
+    "conflict",
+    `The work of task ${work.taskId} is on ${work.branch}, and this plan would start without it. ` +
+      `Pass into "${work.branch}", or merge that branch first.`,
   );
-  for (const { task_id, base_branch, merged_commit } of new Map(landed.map((run) => [run.base_branch, run])).values()) {
-    if (!base_branch || !merged_commit || await branchTip(project.path, base_branch) === null) continue;
-    if (await contains(project.path, start, merged_commit)) continue;
-    throw new FridayError(
-      "conflict",
-      `The work of task ${task_id} is on ${base_branch}, and this plan would start without it. ` +
-        `Pass into "${base_branch}", or merge that branch and delete it first.`,
-    );
-  }
 }
 
 /** Records a plan and starts its first steps. From then on, each run that ends moves it along. */
@@ -82,6 +78,12 @@ export async function startPlan(app: App, request: PlanRequest): Promise<Plan> {
   const tip = request.into === undefined ? null : await branchTip(project.path, request.into);
   const start = tip ?? (await resolveBase(project.path, settings.config.baseBranch)).commit;
   await checkStart(store, project, { open, start });
+  // Steps carry on from their tasks' earlier work, which has to be there.
+  for (const run of open.map((id) => latestRun(store, id))) {
+    if (run?.commit && run.merged_commit === null && !await reviveBranch(store, run)) {
+      updateRun(store, run.id, { commit: null });
+    }
+  }
   const [number] = store.column<number>("SELECT coalesce(max(id), 0) + 1 FROM plans");
   const branch = request.into ?? await freeBranchName(project.path, `friday/plan-${number}`);
   if (tip === null) await createBranch(project.path, branch, start);

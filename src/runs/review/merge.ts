@@ -3,12 +3,12 @@ import { diffSize } from "../../git/diff.ts";
 import { findHooks } from "../../git/hook_repository.ts";
 import { mergeTree } from "../../git/merge_tree.ts";
 import { nameFiles } from "../../git/names.ts";
-import { contains, resolveBase } from "../../git/repository.ts";
+import { branchTip, contains, resolveBase } from "../../git/repository.ts";
 import { git } from "../../git/run.ts";
 import { commitAsUser, type NewCommit, passingCommit } from "../../git/write_commit.ts";
 import { FridayError, messageOf } from "../../model/errors.ts";
 import type { CheckResult, Run } from "../../model/run.ts";
-import { getRun, updateRun, workspaceOf } from "../../store/runs.ts";
+import { getRun, runsOfTask, updateRun, workspaceOf } from "../../store/runs.ts";
 import { getTask } from "../../store/tasks.ts";
 import type { App } from "../app.ts";
 import { nothingToMerge, settleWork, targetOf } from "./candidate.ts";
@@ -99,12 +99,24 @@ async function tryMerge(attempt: Attempt & MergeOptions, head: string): Promise<
   return landing.to;
 }
 
+/** Whether the run was merged, and the person has not taken that commit off the base since. */
+async function isLanded(repository: string, run: Run): Promise<boolean> {
+  if (run.merged_commit === null) return false;
+  const tip = await branchTip(repository, targetOf(run));
+  return tip === null || await contains(repository, tip, run.merged_commit);
+}
+
 /** Merges the run's branch into its base, and marks its task done. A refusal changes nothing; a repeat does no harm. */
 export async function mergeRun(app: App, { id }: Run, options: MergeOptions): Promise<{ commit: string }> {
   const { repository } = workspaceOf(app.store, getRun(app.store, id));
   using _lock = await lockMerges(app, repository, options.signal);
   const run = getRun(app.store, id);
-  if (run.merged_commit !== null) return { commit: run.merged_commit };
+  if (run.merged_commit !== null && await isLanded(repository, run)) return { commit: run.merged_commit };
+  for (const rival of runsOfTask(app.store, run.task_id)) {
+    if (run.race_id === null || rival.race_id !== run.race_id || !await isLanded(repository, rival)) continue;
+    const remedy = `To take this one as well, run \`git merge ${run.branch}\`.`;
+    throw new FridayError("conflict", `Run ${rival.id} of the same race is already merged. ${remedy}`);
+  }
   const attempt = { ...options, app, run, repository, settings: app.settings(repository) };
   const head = await settleWork(attempt);
   for (let tries = 0; tries < TRIES; tries++) {

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { findCheckout, recordedPath, removeAll, requireBranch } from "../../git/checkout.ts";
-import { mergeTree } from "../../git/merge_tree.ts";
+import { absorbs } from "../../git/merge_tree.ts";
 import { nameFiles } from "../../git/names.ts";
 import { sweepPatches } from "../../git/patch.ts";
-import { branchTip, contains } from "../../git/repository.ts";
+import { branchTip } from "../../git/repository.ts";
 import { git } from "../../git/run.ts";
 import { unkeptFiles } from "../../git/unkept.ts";
 import { isWhole, lockRepository, removeWorktree, worktreeOn } from "../../git/worktree.ts";
@@ -40,7 +40,7 @@ function folderBytes(path: string): number {
   return names.reduce((sum, { name }) => sum + folderBytes(join(path, name)), 0);
 }
 
-/** Whether the base branch has all that `tip` adds, however it got there: a pull request may have been squashed. */
+/** Whether the base branch has all that `tip` adds. */
 async function hasLanded({ repository, base_branch, base_commit }: Workspace, run: Run, tip: string): Promise<boolean> {
   const target = base_branch === null ? null : await branchTip(repository, base_branch);
   if (run.merged_commit !== null && run.commit === tip) {
@@ -48,10 +48,7 @@ async function hasLanded({ repository, base_branch, base_commit }: Workspace, ru
     const holders = ["for-each-ref", "--count=1", "--contains", run.merged_commit, "refs/heads", "refs/remotes"];
     if (await git(repository, holders, { allow: "any" }) !== "") return true;
   }
-  if (target === null) return false;
-  if (await contains(repository, target, tip)) return true;
-  const { tree, conflicts } = await mergeTree({ cwd: repository }, { start: base_commit, head: tip, target });
-  return conflicts.length === 0 && tree === await git(repository, ["rev-parse", `${target}^{tree}`]);
+  return target !== null && await absorbs(repository, { start: base_commit, head: tip, target });
 }
 
 async function judge(app: App, run: Run, tip: string | null): Promise<Verdict> {
