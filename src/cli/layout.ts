@@ -1,3 +1,4 @@
+import { eastAsianWidth } from "get-east-asian-width";
 import { printable } from "../model/text.ts";
 import { paint, type Style } from "./output.ts";
 
@@ -6,6 +7,17 @@ export type Cell = string | number | null | undefined | { text: string; style: S
 /** The terminal's width, or no limit where the output goes to a program or a file. */
 function lineWidth(): number {
   return (Deno.stdout.isTerminal() && Deno.consoleSize().columns) || Infinity;
+}
+
+/** Cuts `text` to `room` columns, in which a wide character takes two. */
+function truncate(text: string, room: number): string {
+  let [kept, width] = ["", 0];
+  for (const character of text) {
+    width += eastAsianWidth(character.codePointAt(0) ?? 0);
+    if (width > room) return `${kept}…`;
+    if (width < room) kept += character;
+  }
+  return text;
 }
 
 /** Breaks prose into lines that fit the terminal. */
@@ -41,7 +53,7 @@ export function table(headings: string[], rows: Cell[][]): string {
   const room = Math.max(24, lineWidth() - widths.slice(0, last).reduce((sum, width) => sum + (width && width + 2), 0));
   return cells.map((row) =>
     row.map(({ text, style }, at) => {
-      if (at === last) return paint(text.length > room ? `${text.slice(0, room - 1).toWellFormed()}…` : text, style);
+      if (at === last) return paint(room === Infinity ? text : truncate(text, room), style);
       return widths[at] ? paint(text, style) + " ".repeat((widths[at] ?? 0) - text.length + 2) : "";
     }).join("").trimEnd()
   ).join("\n");

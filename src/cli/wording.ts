@@ -5,7 +5,8 @@ import type { Command, Field } from "./fields.ts";
 export function inCommandWords(text: string): string {
   return text.replace(/(?<=^|\s)[a-z]+_[a-z]+(?=$|[.,:;]?(\s|$))/g, (name) => {
     const words = CATALOG.find((operation) => operation.name === name)?.command?.words;
-    return words ? `\`friday-dev ${words}\`` : name;
+    if (words) return `\`friday-dev ${words}\``;
+    return name === "run_id" || name === "plan_id" ? `--${name.replace("_id", "")}` : name;
   });
 }
 

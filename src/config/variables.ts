@@ -6,6 +6,9 @@ import type { Layer } from "./layer.ts";
 /** `${NAME}`, `${env:NAME}` and `${NAME:-default}`; `$${` stands for a plain `${`. */
 const REFERENCE = /\$\$\{|\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^{}]*))?\}/g;
 
+/** The config is sound, but this process lacks a variable that it names. An editor may have it and a shell not. */
+export class UnsetVariable extends FridayError {}
+
 export interface Expansion {
   path: JsonPath;
   value: string;
@@ -35,7 +38,7 @@ export function expandVariables(layer: Layer, env: Environment): { value: JsonOb
     });
   };
   const value = expand(layer.value, []) as JsonObject;
-  if (unset.length > 0) throw new FridayError("invalid", unset.slice(0, 10).join("\n"));
+  if (unset.length > 0) throw new UnsetVariable("invalid", unset.slice(0, 10).join("\n"));
   return { value, expansions };
 }
 

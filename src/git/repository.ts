@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { FridayError } from "../model/errors.ts";
-import { unlessMissing } from "../system/files.ts";
+import { exists, unlessMissing } from "../system/files.ts";
 import { git, gitFields, type Place, runGit } from "./run.ts";
 
-/** The main checkout of the repository that holds `folder`, also from inside a linked worktree. */
+/** The main checkout of the repository that holds `folder`. A bare one has none, so each worktree stands for itself. */
 export async function findRepository(folder: string): Promise<string> {
   const args = ["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir", "--show-toplevel"];
   const { code, stdout, stderr } = await runGit(folder, args, { allow: "any" });
@@ -13,7 +13,8 @@ export async function findRepository(folder: string): Promise<string> {
     throw new FridayError("invalid", `${folder} is not in a git repository that can be used (${stderr}). ${remedy}`);
   }
   if (own === shared) return Deno.realPathSync(top);
-  const main = (await listWorktrees(top)).find(({ bare }) => !bare)?.path ?? top;
+  const [first] = await listWorktrees(top);
+  const main = first && !first.bare ? first.path : top;
   // For a submodule, the list gives its git folder in place of its checkout.
   return Deno.realPathSync(await git(main, ["rev-parse", "--show-toplevel"], { allow: "any" }) || top);
 }
@@ -56,6 +57,10 @@ export async function resolveBase(
   repository: string,
   branch?: string,
 ): Promise<{ branch: string | null; commit: string }> {
+  if (!exists(repository)) {
+    const remedy = "If it has moved, run `friday-dev project create --name NAME` in its new place.";
+    throw new FridayError("not_found", `The repository ${repository} is gone. ${remedy}`);
+  }
   if (branch !== undefined) {
     const commit = await branchTip(repository, branch);
     if (commit !== null) return { branch, commit };
@@ -70,7 +75,7 @@ export async function resolveBase(
   if (commit === "HEAD") {
     throw new FridayError("conflict", `${repository} has no commits yet. Make a first commit, then try again.`);
   }
-  throw new FridayError("unavailable", `Cannot read the git repository ${repository}: ${stderr}. Was it moved?`);
+  throw new FridayError("unavailable", `Cannot read the git repository ${repository}: ${stderr}`);
 }
 
 /** `wanted`, or a name close to it that neither a branch nor `taken` stands in the way of. */

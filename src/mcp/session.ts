@@ -75,10 +75,17 @@ export async function openSession(transport: Transport, options: SessionOptions)
     onUpdate: (uri) => notify({ method: "notifications/resources/updated", params: { uri } }),
     onEdit: save,
   });
+  const currentOffer = (): Offer => {
+    try {
+      return app.settings().config.mcp;
+    } catch {
+      return offer; // The operation that is called reports a broken config, if it cannot do without one.
+    }
+  };
   const parts: Omit<Call, "context"> = {
     journal,
     subscriptions,
-    allow: (capability) => requireOffered(app.settings().config.mcp, app.home.config, capability),
+    allow: (capability) => requireOffered(currentOffer(), app.home.config, capability),
     announced: (capability) => requireOffered(offer, app.home.config, capability),
   };
 

@@ -2,17 +2,38 @@ import { dirname, isAbsolute, join } from "node:path";
 import { FridayError } from "../model/errors.ts";
 import type { Project } from "../model/project.ts";
 import { ensureProject, getProject, listProjects, projectAt, projectChoices, projectNamed } from "../store/projects.ts";
+import { projectOfTask } from "../store/tasks.ts";
 import { exists, unlessMissing } from "../system/files.ts";
 import { expandPath, userHome } from "../system/home.ts";
 import type { Context } from "./operation.ts";
 
-/** The main checkout of the repository that holds `folder`, if one does. */
-async function repositoryOf(folder: string, { app }: Context): Promise<string | undefined> {
+/** The top of the checkout that holds `folder`, if one does. */
+function checkoutOf(folder: string): string | undefined {
   let top = unlessMissing(() => Deno.realPathSync(folder));
   while (top !== undefined && !exists(join(top, ".git"))) top = top === dirname(top) ? undefined : dirname(top);
-  // A known project needs no call to git.
-  if (top === undefined || projectAt(app.store, top)) return top;
+  return top;
+}
+
+/** The main checkout of the repository that holds `folder`, if one does. */
+async function repositoryOf(folder: string, { app: { store, home } }: Context): Promise<string | undefined> {
+  const top = checkoutOf(folder);
+  // A known project needs no call to git, and a task's worktree is not asked: an agent has had it.
+  if (top === undefined || projectAt(store, top)) return top;
+  const [task] = top.startsWith(home.worktrees)
+    ? store.column<number>("SELECT task_id FROM runs WHERE worktree = ?", top)
+    : [];
+  if (task !== undefined) return projectOfTask(store, task).path;
   return await (await import("../git/repository.ts")).findRepository(top);
+}
+
+/** Where the caller is working on the task's project: their own linked worktree, else the main checkout. */
+export async function callerCheckout(taskId: number, context: Context): Promise<string> {
+  const { path } = projectOfTask(context.app.store, taskId);
+  for (const top of [...await context.roots?.() ?? [], context.cwd].map(checkoutOf)) {
+    if (top === undefined || top.startsWith(context.app.home.worktrees)) continue;
+    if (await repositoryOf(top, context).catch(() => undefined) === path) return top;
+  }
+  return path;
 }
 
 /** The repositories that the caller may mean: the one it names, else its roots', else its working folder's. */
@@ -52,6 +73,6 @@ export async function chooseProject(wanted: string | undefined, context: Context
   throw new FridayError(
     "invalid",
     `${context.cwd} is not in a git repository. ${projectChoices(store)} ` +
-      "Pass a project's name or a repository's path as project, or run `git init` there.",
+      "Pass a project's name or a repository's path as project, or run `git init` where you work.",
   );
 }

@@ -16,6 +16,7 @@ export const labels = z.array(label).max(LIMITS.labels);
 export const taskIds = z.array(id).max(LIMITS.dependencies);
 export const cursor = z.string().max(200).optional().describe("next_cursor of the last answer");
 export const project = path.optional().describe("Name or path. Default: the open repository");
+export const projectFilter = path.optional().describe("Name or path. Default: all projects");
 export const agent = name.describe("friday, claude, gemini, codex, glm, qwen, or another from list_agents");
 export const autonomy = z.enum(AUTONOMY_LEVELS).optional().describe("Default: workspace-write");
 export const worker = name.optional().describe("A cluster worker's name, any, or local");

@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import { UnsetVariable } from "../config/variables.ts";
 import { FridayError, messageOf } from "../model/errors.ts";
 import { clip } from "../model/text.ts";
 import { parseArguments } from "./arguments.ts";
@@ -20,11 +21,12 @@ export async function invoke<Input extends z.ZodObject, Output>(
   log.debug(`call ${operation.name}`);
   try {
     const input = parseArguments(operation.name, operation.input, rawArguments);
-    // The config names secrets. Mending it, and stopping a run, must also work while it is broken.
     try {
-      app.settings();
+      app.settings(); // It names the secrets to mask.
     } catch (error) {
-      if (operation.audience !== "person" && operation.name !== "stop_agent") throw error;
+      // Mending a broken config and stopping a run must still work. Reading needs no variable.
+      const reads = error instanceof UnsetVariable && operation.hints?.readOnly;
+      if (!reads && operation.audience !== "person" && operation.name !== "stop_agent") throw error;
     }
     return masker.value(await operation.handler(masker.value(input), context));
   } catch (cause) {

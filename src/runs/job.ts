@@ -1,5 +1,5 @@
 import type { Config } from "../config/schema.ts";
-import { branchTip, resolveBase } from "../git/repository.ts";
+import { branchTip, freeBranchName, resolveBase } from "../git/repository.ts";
 import type { Job } from "../model/job.ts";
 import type { PromptParts } from "../model/prompt.ts";
 import type { Task } from "../model/task.ts";
@@ -64,7 +64,8 @@ export async function describeJob(app: App, run: StoredRun): Promise<Job> {
   // A plan's step starts from all that has landed by now.
   if (workspace.base_commit === "") {
     workspace.base_commit = (await resolveBase(repository, base_branch ?? undefined)).commit;
-    updateRun(store, run.id, { base_commit: workspace.base_commit });
+    workspace.branch = await freeBranchName(repository, run.branch);
+    updateRun(store, run.id, { base_commit: workspace.base_commit, branch: workspace.branch });
   }
   const mergeFrom = run.conflict === null || base_branch === null ? null : await branchTip(repository, base_branch);
   if (mergeFrom !== run.conflict) updateRun(store, run.id, { conflict: mergeFrom });

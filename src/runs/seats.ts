@@ -10,6 +10,12 @@ import type { App } from "./app.ts";
 import { branchName, type Seat, seatAfter, worktreePath } from "./enqueue.ts";
 import { findPlannedWork } from "./plans/planned_work.ts";
 
+/** A task, and the checkout whose branch its work starts from if that is not the project's main one. */
+interface Origin {
+  task: Task;
+  checkout?: string;
+}
+
 /** The run whose worktree a new one takes over. None at first, and none once the work has been merged. */
 export function predecessor(
   store: Store,
@@ -45,14 +51,18 @@ export async function reviveBranch(store: Store, run: StoredRun): Promise<boolea
 }
 
 /** Where new work on `task` starts: the project's base, or the plan's branch that holds what the task builds on. */
-async function baseFor(app: App, task: Task, repository: string): Promise<{ branch: string | null; commit: string }> {
-  const base = await resolveBase(repository, app.settings(repository).config.baseBranch);
+async function baseFor(
+  app: App,
+  { task, checkout }: Origin,
+  repository: string,
+): Promise<{ branch: string | null; commit: string }> {
+  const base = await resolveBase(checkout ?? repository, app.settings(repository).config.baseBranch);
   const work = await findPlannedWork(app.store, repository, {
     taskIds: [task.id, ...task.depends_on],
     start: base.commit,
   });
   if (work === null) return base;
-  if (work.branch.startsWith("friday/")) return await resolveBase(repository, work.branch);
+  if (/^friday\Wplan-/.test(work.branch)) return await resolveBase(repository, work.branch);
   throw new FridayError(
     "conflict",
     `The work of task ${work.taskId} is on ${work.branch}, and this run would start without it. ` +
@@ -61,9 +71,10 @@ async function baseFor(app: App, task: Task, repository: string): Promise<{ bran
 }
 
 /** A new branch and worktree for each of `suffixes`, all from the base as it stands now. */
-export async function newSeats(app: App, task: Task, suffixes: string[]): Promise<Seat[]> {
+export async function newSeats(app: App, origin: Origin, suffixes: string[]): Promise<Seat[]> {
+  const { task } = origin;
   const project = projectOfTask(app.store, task.id);
-  const base = await baseFor(app, task, project.path);
+  const base = await baseFor(app, origin, project.path);
   const taken = runsOfTask(app.store, task.id).map((run) => run.branch);
   const seats: Seat[] = [];
   for (const suffix of suffixes) {
@@ -76,7 +87,7 @@ export async function newSeats(app: App, task: Task, suffixes: string[]): Promis
 }
 
 /** The seat of the run that comes after `previous`, if there was one. */
-export async function nextSeat(app: App, task: Task, previous: StoredRun | undefined): Promise<Seat> {
+export async function nextSeat(app: App, origin: Origin, previous: StoredRun | undefined): Promise<Seat> {
   if (previous && await reviveBranch(app.store, previous)) return seatAfter(previous);
-  return (await newSeats(app, task, [""]))[0] as Seat;
+  return (await newSeats(app, origin, [""]))[0] as Seat;
 }

@@ -14,6 +14,8 @@ import { newSeats, nextSeat, predecessor } from "./seats.ts";
 interface Request extends Pick<Admission, "worker" | "confirm"> {
   task_id: number;
   autonomy?: Autonomy;
+  /** Where the person is working, if not in the project's main checkout. */
+  checkout?: string;
 }
 
 export interface RunRequest extends Request {
@@ -67,7 +69,7 @@ export async function startRun(app: App, request: RunRequest): Promise<StoredRun
     },
   );
   const model = request.model ?? (followed?.agent === agent ? followed.model : null);
-  const seat = await nextSeat(app, task, previous);
+  const seat = await nextSeat(app, { task, checkout: request.checkout }, previous);
   const fields = { task_id, agent, autonomy, worker, model, message };
   return record(() => [enqueue(store, { ...seat, ...fields })])[0] as StoredRun;
 }
@@ -82,7 +84,7 @@ export async function startRace(app: App, request: Request & { agents: string[] 
     ...request,
     subject: `task ${task_id}, "${task.title}",`,
   });
-  const seats = await newSeats(app, task, agents);
+  const seats = await newSeats(app, { task, checkout: request.checkout }, agents);
   return record(() => {
     const runs = seats.map((seat, at) =>
       enqueue(store, { ...seat, task_id, agent: agents[at] as string, autonomy, worker })

@@ -44,7 +44,13 @@ function addTask(store: Store, project: Project, task: TaskRecord): number {
   return id;
 }
 
-/** Finds a task from an earlier import: one with the same title and either the same creation time or the same text. */
+/** How the first note of an imported issue begins. The rest is the issue's address, or its number. */
+export const SOURCE_NOTE = "Imported from ";
+
+/**
+ * Finds a task from an earlier import: one from the same issue, or else with the same title and either the same
+ * creation time or the same text.
+ */
 function twinFinder(store: Store): (project: Project, task: TaskRecord) => number | undefined {
   const known = new Map<string, number[]>();
   const rows = store.all<{ id: number; project_id: number; title: string; created_at: string; description: string }>(
@@ -56,8 +62,17 @@ function twinFinder(store: Store): (project: Project, task: TaskRecord) => numbe
       (known.get(key) ?? known.set(key, []).get(key))?.push(id);
     }
   }
-  return (project, task) =>
-    known.get(JSON.stringify([project.id, task.title, task.created_at ?? task.description]))?.pop();
+  const sources = new Map(
+    store.all<{ id: number; project_id: number; text: string }>(
+      `SELECT t.id, project_id, text FROM notes JOIN tasks t ON t.id = task_id
+       WHERE author = 'friday-dev' AND text GLOB ? || '*'`,
+      SOURCE_NOTE,
+    ).map(({ id, project_id, text }) => [`${project_id} ${text}`, id]),
+  );
+  return (project, { title, created_at, description, notes: [first] }) =>
+    first?.author === "friday-dev" && first.text.startsWith(SOURCE_NOTE)
+      ? sources.get(`${project.id} ${first.text}`)
+      : known.get(JSON.stringify([project.id, title, created_at ?? description]))?.pop();
 }
 
 /** In this order the store's own search for cycles ends at once, however long the chains are. */

@@ -42,6 +42,15 @@ export function ensureProject(store: Store, path: string, name = basename(path) 
   });
 }
 
+/** Moves all that `from` holds to `into`, and forgets `from`. Needs a transaction. */
+export function foldProject(store: Store, from: Project, into: Project): void {
+  // Naming `labels` has the triggers move the counts and the label index too.
+  store.run("UPDATE tasks SET project_id = ?, labels = labels WHERE project_id = ?", into.id, from.id);
+  store.run("UPDATE plans SET project_id = ? WHERE project_id = ?", into.id, from.id);
+  store.run("DELETE FROM task_counts WHERE project_id = ?", from.id);
+  store.run("DELETE FROM projects WHERE id = ?", from.id);
+}
+
 export function countTasks(store: Store, project: Project): Record<TaskStatus, number> {
   const rows = store.all<{ status: TaskStatus; total: number }>(
     "SELECT status, sum(total) AS total FROM task_counts WHERE project_id = ? AND label = '' GROUP BY status",

@@ -38,7 +38,7 @@ async function runAgent(bench: Workbench, target: Target): Promise<void> {
   const { project, runs } = await server.call("get_task", { task_id });
   const choice = await pickAgent(server, project);
   const message = runs.length > 0 ? await ask("A follow-up for the agent (optional)", { required: false }) : undefined;
-  const run = await server.call("run_agent", { task_id, run_id, ...choice, message });
+  const run = await server.call("run_agent", { task_id, run_id, ...choice, message }, openFolders()[0]?.uri.fsPath);
   for (const notice of run.notices ?? []) void vscode.window.showWarningMessage(plain(notice));
   await bench.logs.follow(task_id, run.id);
 }

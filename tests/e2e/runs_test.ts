@@ -189,3 +189,11 @@ Deno.test("a commit dropped from the base does not come back with a task that ha
     ], undone);
   }
 });
+
+Deno.test("a shell that lacks a variable of the config can still read and stop the editor's run", async () => {
+  await using world = await createWorld({ config: { agents: { slow: { ...sh(HOLD), env: { A_KEY: "${A_KEY}" } } } } });
+  await held(await start(await world.connect({ env: { A_KEY: "sk-0123456789" } }), "slow"));
+  assert.equal((await world.json(["logs", "1"])).status, "running");
+  assert.equal((await world.json(["stop", "1"])).status, "stopped");
+  assert.match((await world.cli(["run", "1", "--agent", "slow"])).stderr, /variable A_KEY, which is not set/);
+});

@@ -115,9 +115,11 @@ Deno.test("eight servers share a new store, one is killed, and two start one tas
 
 Deno.test("a repository that has moved keeps its tasks", async () => {
   await using world = await createWorld();
-  await world.json(["task", "create", "Before the move"]);
+  await world.json(["task", "create", "Before the move", "--labels", "old"]);
   const cwd = join(world.root, "moved");
   Deno.renameSync(world.repo, cwd);
+  await world.json(["task", "create", "After the move"], { cwd });
   assert.equal((await world.json(["project", "create", "--name", "app"], { cwd })).path, cwd);
-  assert.equal((await world.json(["task", "list"], { cwd })).total, 1);
+  assert.equal((await world.json(["task", "list", "--limit", "1"], { cwd })).total, 2);
+  assert.equal((await world.json(["task", "list", "--query", "move", "--label", "old"], { cwd })).total, 1);
 });

@@ -125,3 +125,18 @@ Deno.test("Task Master's tags, subtasks and dependencies become labels, tasks an
   );
   assert.equal(tasks[0].description, "What\n\n## Details\n\nHow\n\n## How to test\n\nProof");
 });
+
+Deno.test("GitHub issues are told apart by their address, not their text", async () => {
+  await using world = await createWorld();
+  const issue = (number: number, body: string) => ({
+    number,
+    title: "Flaky test",
+    body,
+    url: `https://example.com/issues/${number}`,
+  });
+  for (const issues of [[issue(7, "")], [issue(8, "")], [issue(7, "Edited")]]) {
+    await world.json(["import"], { stdin: JSON.stringify(issues) });
+  }
+  const { tasks } = await world.json(["task", "list"]);
+  assert.deepEqual([tasks.length, (await world.json(["task", "show", "2"])).description], [2, ""]);
+});

@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { read, reviewWorld, write } from "../support/review.ts";
+import { sh } from "../support/shell_agents.ts";
+import { createWorld } from "../support/world.ts";
 
 Deno.test("a run needs a repository with a commit, and on a detached HEAD branches from that commit", async () => {
   await using w = await reviewWorld();
@@ -133,4 +135,24 @@ Deno.test("prune removes what is merged, lists what exists nowhere else, and fol
   await w.git("gc", "--quiet", "--prune=now");
   assert.equal(await w.git("rev-parse", deleted.branch), deleted.commit);
   assert.equal((await w.call("get_diff", { task_id: merged.task_id })).changed_files, 2);
+});
+
+Deno.test("work starts from and lands on the branch of the user's own worktree, also in a bare repository", async () => {
+  await using world = await createWorld({ config: { agents: { writer: sh("echo $FRIDAY_DEV_TASK_ID > f") } } });
+  const bare = join(world.root, "bare.git");
+  await world.git("clone", "--bare", ".", bare);
+  await world.git("branch", "friday");
+  await world.git("worktree", "add", "-b", "feature", "../linked");
+  await world.git("-C", bare, "worktree", "add", "-b", "another", "../another");
+  await world.git("-C", bare, "worktree", "add", "-b", "topic", "../topic");
+  for (const [folder, branch, project] of [["linked", "feature", "app"], ["topic", "topic", "topic"]]) {
+    const cwd = join(world.root, folder!);
+    const { id } = await world.json(["task", "create", "Write"], { cwd });
+    const { worktree } = await world.json(["run", `${id}`, "--agent", "writer", "--wait"], { cwd });
+    assert.equal((await world.json(["project", "show"], { cwd: worktree })).name, project);
+    assert.equal((await world.json(["merge", `${id}`], { cwd })).branch, branch);
+    assert.equal(Deno.readTextFileSync(join(cwd, "f")), `${id}\n`);
+  }
+  await world.json(["task", "create", "In a plan, beside a branch called friday"]);
+  assert.equal((await world.json(["plan", "3", "--agent", "writer", "--wait"])).status, "succeeded");
 });

@@ -26,6 +26,7 @@ function runView(run: Run & { notices?: string[] }): string {
       model: run.model,
       worker: run.worker,
       branch: run.branch,
+      base: run.base_branch ?? run.base_commit.slice(0, 12),
       worktree: run.worktree,
       changes: changes(run) || (isActive(run) ? "" : "none"),
       check: check && state(`${check.passed ? "passed" : "failed"}: ${check.command}`),

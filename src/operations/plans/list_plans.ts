@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { recoverRuns } from "../../runs/recover.ts";
 import { listPlans } from "../../store/plans.ts";
-import { getProject } from "../../store/projects.ts";
+import { chooseProject } from "../choose_project.ts";
 import * as field from "../fields.ts";
 import { operation } from "../operation.ts";
 
@@ -11,10 +11,13 @@ export default operation({
   description: "List the latest plans, newest first.",
   audience: "client",
   hints: { readOnly: true },
-  input: z.object({ project: field.name.optional().describe("A project's name. Default: all") }),
+  input: z.object({ project: field.projectFilter }),
   command: { words: "plan list", examples: ["plan list"] },
-  async handler({ project }, { app }) {
+  async handler({ project }, context) {
+    const { app } = context;
     await recoverRuns(app);
-    return { plans: listPlans(app.store, project === undefined ? undefined : getProject(app.store, project).id) };
+    return {
+      plans: listPlans(app.store, project === undefined ? undefined : (await chooseProject(project, context)).id),
+    };
   },
 });

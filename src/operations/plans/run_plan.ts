@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { viewPlan } from "../../runs/plans/view.ts";
+import { callerCheckout } from "../choose_project.ts";
 import * as field from "../fields.ts";
 import { operation } from "../operation.ts";
 
@@ -23,9 +24,13 @@ export default operation({
     positionals: ["task_ids"],
     examples: ["plan 12 13 14 --agent claude --wait", "plan 12 13 --agent codex --into main"],
   },
-  async handler({ task_ids, max_cost_usd, max_tokens, ...input }, { app, confirm, answerLimit }) {
+  async handler({ task_ids, max_cost_usd, max_tokens, ...input }, context) {
+    const { app, confirm, answerLimit } = context;
+    const checkout = await callerCheckout(task_ids[0] ?? 0, context);
     const { startPlan } = await import("../../runs/plans/start_plan.ts");
     const budget = { costUsd: max_cost_usd, tokens: max_tokens };
-    return viewPlan(app.store, await startPlan(app, { ...input, taskIds: task_ids, budget, confirm }), { answerLimit });
+    return viewPlan(app.store, await startPlan(app, { ...input, taskIds: task_ids, budget, confirm, checkout }), {
+      answerLimit,
+    });
   },
 });

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { FridayError } from "../../model/errors.ts";
-import { ensureProject, getProject, projectAt, projectNamed } from "../../store/projects.ts";
+import { ensureProject, foldProject, getProject, projectAt, projectNamed } from "../../store/projects.ts";
 import { exists } from "../../system/files.ts";
 import { expandPath } from "../../system/home.ts";
 import * as field from "../fields.ts";
@@ -24,9 +24,12 @@ export default operation({
     if (name === undefined) return ensureProject(store, repository);
     return store.transaction(() => {
       const [here, namesake] = [projectAt(store, repository), projectNamed(store, name)];
-      // A project whose folder is gone has moved here.
-      if (namesake && namesake.id !== here?.id && (here || exists(namesake.path))) {
-        throw new FridayError("conflict", `The name "${name}" belongs to ${namesake.path}. Choose another name.`);
+      if (namesake && namesake.id !== here?.id) {
+        if (exists(namesake.path)) {
+          throw new FridayError("conflict", `The name "${name}" belongs to ${namesake.path}. Choose another name.`);
+        }
+        // Its folder is gone, so it has moved here.
+        if (here) foldProject(store, namesake, here);
       }
       store.update("projects", (here ?? namesake ?? ensureProject(store, repository)).id, { name, path: repository });
       return getProject(store, name);

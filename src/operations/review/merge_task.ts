@@ -18,7 +18,7 @@ export default operation({
   command: {
     words: "merge",
     positionals: ["task_id"],
-    examples: ["merge 12", "merge 12 --method pull-request", "merge 12 --run-id 40"],
+    examples: ["merge 12", "merge 12 --method pull-request", "merge 12 --run 40"],
   },
   async handler({ message, ...input }, { app, signal, progress, answerLimit }) {
     const { mergeTask, mergeTaskInTime } = await import("../../runs/review/request.ts");

@@ -32,7 +32,7 @@ export default operation({
     tail: z.int().min(0).optional().describe("Start this many events before the end"),
     limit: z.int().min(1).optional().describe("Default 200"),
   }),
-  command: { words: "logs", positionals: ["task_id"], examples: ["logs 12 --follow", "logs --run-id 40 --tail 20"] },
+  command: { words: "logs", positionals: ["task_id"], examples: ["logs 12 --follow", "logs --run 40 --tail 20"] },
   async handler({ run_id, task_id, cursor, tail, limit }, { app, answerLimit }): Promise<LogPage> {
     await recoverRuns(app);
     const [cursorRun = run_id, offset] = cursor === undefined ? [] : readCursor(cursor, 2);

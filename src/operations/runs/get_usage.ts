@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Usage } from "../../model/usage.ts";
-import { getProject } from "../../store/projects.ts";
+import { chooseProject } from "../choose_project.ts";
 import * as field from "../fields.ts";
 import { operation } from "../operation.ts";
 
@@ -18,18 +18,19 @@ export default operation({
   audience: "client",
   hints: { readOnly: true },
   input: z.object({
-    project: field.name.optional().describe("A project's name. Default: all"),
+    project: field.projectFilter,
     days: z.int().min(1).max(3660).default(30).describe("How many days to cover, ending today"),
   }),
   command: { words: "usage", examples: ["usage --days 7"] },
-  handler({ project, days }, { app: { store } }) {
+  async handler({ project, days }, context) {
+    const { store } = context.app;
     const usage = store.all<UsageRow>(
       `SELECT date(r.created_at, 'localtime') AS day, agent, count(*) AS runs,
          sum(usage ->> 'input_tokens') AS input_tokens, sum(usage ->> 'output_tokens') AS output_tokens,
          sum(usage ->> 'cost_usd') AS cost_usd
        FROM runs r JOIN tasks t ON t.id = task_id
        WHERE (?1 IS NULL OR project_id = ?1) AND day > date('now', 'localtime', ?2) GROUP BY day, agent`,
-      project === undefined ? null : getProject(store, project).id,
+      project === undefined ? null : (await chooseProject(project, context)).id,
       `-${days} days`,
     );
     return { usage };

@@ -2,8 +2,8 @@ import * as z from "zod";
 import { LIMITS } from "../../model/limits.ts";
 import { recoverRuns } from "../../runs/recover.ts";
 import { summariseRun } from "../../runs/views.ts";
-import { getProject } from "../../store/projects.ts";
 import { selectRuns } from "../../store/runs.ts";
+import { chooseProject } from "../choose_project.ts";
 import * as field from "../fields.ts";
 import { operation } from "../operation.ts";
 
@@ -15,17 +15,18 @@ export default operation({
   hints: { readOnly: true },
   input: z.object({
     active: z.boolean().optional().describe("Only those queued or running"),
-    project: field.name.optional().describe("A project's name. Default: all"),
+    project: field.projectFilter,
     limit: z.int().min(1).max(LIMITS.page).default(50),
   }),
   command: { words: "runs", examples: ["runs --active"] },
-  async handler({ active, project, limit }, { app }) {
+  async handler({ active, project, limit }, context) {
+    const { app } = context;
     await recoverRuns(app);
     const runs = selectRuns(
       app.store,
       `${active ? "INDEXED BY active_runs WHERE status IN ('queued', 'running') AND" : "WHERE"}
        (?1 IS NULL OR (SELECT project_id FROM tasks WHERE id = task_id) = ?1) ORDER BY id DESC LIMIT ?2`,
-      project === undefined ? null : getProject(app.store, project).id,
+      project === undefined ? null : (await chooseProject(project, context)).id,
       limit,
     );
     return { runs: runs.map(summariseRun) };

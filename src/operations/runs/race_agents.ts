@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { viewRun } from "../../runs/views.ts";
+import { callerCheckout } from "../choose_project.ts";
 import * as field from "../fields.ts";
 import { operation } from "../operation.ts";
 
@@ -16,8 +17,10 @@ export default operation({
     worker: field.worker,
   }),
   command: { words: "race", positionals: ["task_id"], examples: ["race 12 --agents claude,codex"] },
-  async handler(input, { app, confirm }) {
+  async handler(input, context) {
+    const { app, confirm } = context;
+    const checkout = await callerCheckout(input.task_id, context);
     const { startRace } = await import("../../runs/start_run.ts");
-    return { runs: (await startRace(app, { ...input, confirm })).map((run) => viewRun(run)) };
+    return { runs: (await startRace(app, { ...input, confirm, checkout })).map((run) => viewRun(run)) };
   },
 });

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { type RunView, viewRun } from "../../runs/views.ts";
 import { blockersOf } from "../../store/dependencies.ts";
 import { projectOfTask } from "../../store/tasks.ts";
+import { callerCheckout } from "../choose_project.ts";
 import * as field from "../fields.ts";
 import { operation } from "../operation.ts";
 
@@ -26,9 +27,10 @@ export default operation({
     positionals: ["task_id"],
     examples: ["run 12 --agent claude --wait", 'run 12 --agent claude --message "Add tests too"'],
   },
-  async handler(input, { app, confirm, answerLimit }): Promise<RunView & { notices?: string[] }> {
+  async handler(input, context): Promise<RunView & { notices?: string[] }> {
+    const { app, confirm, answerLimit } = context;
     const { startRun } = await import("../../runs/start_run.ts");
-    const run = await startRun(app, { ...input, confirm });
+    const run = await startRun(app, { ...input, confirm, checkout: await callerCheckout(input.task_id, context) });
     const blockers = blockersOf(app.store, run.task_id, 20);
     const notices = [
       ...app.settings(projectOfTask(app.store, run.task_id).path).notices,

@@ -14,7 +14,7 @@ export default operation({
   audience: "model",
   hints: { idempotent: true },
   input: z.object({ run_id: field.id.optional(), task_id: field.id.optional(), plan_id: field.id.optional() }),
-  command: { words: "stop", positionals: ["task_id"], examples: ["stop 12", "stop --run-id 40", "stop --plan-id 3"] },
+  command: { words: "stop", positionals: ["task_id"], examples: ["stop 12", "stop --run 40", "stop --plan 3"] },
   async handler({ plan_id, ...target }, { app, answerLimit }): Promise<RunView | PlanView> {
     const { store } = app;
     if (plan_id !== undefined) {

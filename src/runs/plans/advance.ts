@@ -41,7 +41,7 @@ function firstSeat({ store, home }: Books, plan: Plan, task: ReadyTask): Seat {
     const outcome = { ...blankOutcome(agent), result, check, commit, changed_files, insertions, deletions };
     return { ...seat, agent, worker: null, conflict: null, outcome };
   }
-  // Git cannot be asked for a free name inside a transaction. `describeJob` fills in the base commit.
+  // Git cannot be asked for a free name inside a transaction. `describeJob` does that, and fills in the base commit.
   const branch = branchName(task, crypto.randomUUID().slice(0, 6));
   const worktree = worktreePath(home, getProject(store, plan.project), branch);
   return { branch, worktree, base_branch: plan.branch, base_commit: "" };

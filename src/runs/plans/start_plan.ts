@@ -22,6 +22,8 @@ export interface PlanRequest extends Pick<Admission, "autonomy" | "worker" | "co
   taskIds: number[];
   agent: string;
   into?: string;
+  /** Where the person is working. A new branch starts from what is checked out there. */
+  checkout: string;
   budget: Budget;
 }
 
@@ -76,7 +78,7 @@ export async function startPlan(app: App, request: PlanRequest): Promise<Plan> {
   });
 
   const tip = request.into === undefined ? null : await branchTip(project.path, request.into);
-  const start = tip ?? (await resolveBase(project.path, settings.config.baseBranch)).commit;
+  const start = tip ?? (await resolveBase(request.checkout, settings.config.baseBranch)).commit;
   await checkStart(store, project, { open, start });
   // Steps carry on from their tasks' earlier work, which has to be there.
   for (const run of open.map((id) => latestRun(store, id))) {

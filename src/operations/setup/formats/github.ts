@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { TaskRecord } from "../../../store/archive.ts";
+import { SOURCE_NOTE } from "../../../store/import_tasks.ts";
 
 const text = z.string().nullish().transform((value) => value ?? undefined);
 
@@ -31,7 +32,7 @@ export const GitHubIssues = z.array(z.object({
       created_at: issue.createdAt,
       updated_at: issue.updatedAt,
       notes: [
-        ...source ? [{ author: "friday-dev", text: `Imported from ${source}` }] : [],
+        ...source ? [{ author: "friday-dev", text: SOURCE_NOTE + source }] : [],
         // The prefix keeps a commenter called "user" from passing for the person.
         ...issue.comments.map(({ author, body, createdAt }) => ({
           author: `@${author?.login || "ghost"}`,
