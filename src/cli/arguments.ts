@@ -34,7 +34,8 @@ export function parseArguments<const Known extends Flags>(
     if (token.kind !== "option") continue;
     const flag = Object.hasOwn(flags, token.name) ? flags[token.name] : undefined;
     if (!flag) {
-      const remedy = didYouMean(token.rawName, names) || ' See --help, or put "--" before text that starts with a dash.';
+      const remedy = didYouMean(token.rawName, names) ||
+        ' See --help, or put "--" before text that starts with a dash.';
       throw new UsageError(`Unknown option ${token.rawName}.${remedy}`);
     }
     if (flag.type === "boolean" && token.value !== undefined) throw new UsageError(`${token.rawName} takes no value.`);
