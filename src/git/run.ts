@@ -46,11 +46,27 @@ const INERT = {
 const REDIRECTING =
   /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|NAMESPACE|\w*OBJECT_DIRECTOR\w+|\w+_PATHSPECS|DIFF_OPTS)$/;
 
+/** Commands that start no hook, filter or helper, and that leave no lock if they are killed along with their caller. */
+const SOLITARY = [
+  ..."rev-parse show-ref for-each-ref merge-base ls-files".split(" "),
+  ..."symbolic-ref --quiet,config -z,config --type,worktree list,commit-tree --no-gpg-sign".split(","),
+];
+
 /** friday-dev's environment, less whatever could point git at another repository or at a worktree's programs. */
 export function gitEnvironment(): Record<string, string> {
   const env = Object.entries(Deno.env.toObject()).filter(([name]) => !REDIRECTING.test(name) && name !== RUN_MARKER);
   const PATH = Deno.env.get("PATH")?.split(delimiter).filter(isAbsolute).join(delimiter);
   return defined({ ...Object.fromEntries(env), PATH, GIT_TERMINAL_PROMPT: "0", GIT_OPTIONAL_LOCKS: "0" });
+}
+
+async function drain(
+  stream: ReadableStream<Uint8Array>,
+  take: (chunk: Uint8Array) => void,
+  signal: AbortSignal,
+): Promise<void> {
+  const reader = stream.getReader();
+  signal.addEventListener("abort", () => void reader.cancel());
+  for (let { value } = await reader.read(); value; { value } = await reader.read()) take(value);
 }
 
 /** Runs git with no hooks and no terminal, in bounded time and memory. A failure throws git's own message. */
@@ -64,6 +80,7 @@ export async function runGit(at: Place | string, args: string[], options: GitOpt
     args: ["-C", cwd, ...flags, ...args],
     cwd: "/",
     env: { ...gitEnvironment(), ...env },
+    solitary: SOLITARY.some((start) => `${args[0]} ${args[1]}`.startsWith(start)),
   });
   options.onStart?.(tree.child.pid);
   if (options.stdin) tree.write(options.stdin);
@@ -84,16 +101,18 @@ export async function runGit(at: Place | string, args: string[], options: GitOpt
     if ((size += chunk.length) <= OUTPUT_BYTES) chunks.push(chunk);
     else giveUp(`printed more than ${OUTPUT_BYTES >> 20} MB`);
   };
+  const decoder = new TextDecoder();
+  const complain = (chunk: Uint8Array): void => {
+    stderr = (stderr + decoder.decode(chunk, { stream: true })).slice(-4 * MESSAGE_CHARACTERS);
+  };
   // A helper that git left behind, such as a signing agent, may hold the pipes open.
   const abandon = new AbortController();
   const output = Promise.allSettled([
-    tree.child.stdout.pipeTo(new WritableStream({ write: collect }), abandon),
-    tree.child.stderr.pipeThrough(new TextDecoderStream()).pipeTo(
-      new WritableStream({ write: (text) => void (stderr = (stderr + text).slice(-4 * MESSAGE_CHARACTERS)) }),
-      abandon,
-    ),
+    drain(tree.child.stdout, collect, abandon.signal),
+    drain(tree.child.stderr, complain, abandon.signal),
   ]);
-  const { code } = await tree.ended;
+  const { code, signal: killer } = await tree.ended;
+  if (killer) problem ??= `was ended by ${killer}`;
   clearTimeout(timer);
   signal?.removeEventListener("abort", cancel);
   const grace = setTimeout(() => abandon.abort(), 10_000);

@@ -36,7 +36,7 @@ function configProblem(app: App, repository: string | null): string | null {
 function startable(app: App): Queued[] {
   const { store } = app;
   const [busy = 0] = store.column<number>(
-    "SELECT count(*) FROM runs WHERE status IN ('queued', 'running') AND supervisor IS NOT NULL",
+    "SELECT count(*) FROM runs INDEXED BY supervised_runs WHERE status IN ('queued', 'running') AND supervisor NOT NULL",
   );
   const free = configProblem(app, null) ? 1 : app.settings().config.maxConcurrentRuns - busy;
   if (free <= 0) return [];

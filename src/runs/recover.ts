@@ -14,8 +14,13 @@ export const INTERRUPTED: Ending = {
 /** Ends the runs whose supervisor has died, and starts what is queued. Call it before reading runs. */
 export async function recoverRuns(app: App): Promise<void> {
   const { store } = app;
+  // One row stands for all the runs that wait, of which a plan may have thousands.
   const active = store.all<{ id: number; supervisor: string | null; marker: string }>(
-    "SELECT id, supervisor, marker FROM runs WHERE status IN ('queued', 'running')",
+    `SELECT id, supervisor, marker FROM runs INDEXED BY supervised_runs
+     WHERE status IN ('queued', 'running') AND supervisor IS NOT NULL
+     UNION ALL SELECT * FROM (
+       SELECT id, supervisor, marker FROM runs INDEXED BY active_runs
+       WHERE status IN ('queued', 'running') AND supervisor IS NULL LIMIT 1)`,
   );
   const dead = active.filter(({ supervisor }) => supervisor !== null && livePid(supervisor) === null);
   for (const { id, supervisor, marker } of dead) {

@@ -154,6 +154,7 @@ CREATE TABLE runs (
 ) STRICT;
 CREATE INDEX runs_by_task ON runs (task_id);
 CREATE INDEX runs_by_plan ON runs (plan_id) WHERE plan_id IS NOT NULL;
+CREATE INDEX supervised_runs ON runs (status) WHERE supervisor IS NOT NULL;
 CREATE INDEX active_runs ON runs (task_id) WHERE status IN ('queued', 'running');
 
 -- One row for each time that a trigger fired. The key is the delivery's id or the scheduled time.

@@ -10,6 +10,8 @@ export interface Spawn extends CommandLine {
   env: Record<string, string>;
   /** Set if the system ends all that it started when it exits. */
   contained?: boolean;
+  /** Set if it starts no other program. It then needs no session of its own, which is slow to make. */
+  solitary?: boolean;
 }
 
 export interface OutputHandlers {
@@ -78,8 +80,8 @@ function signalTree(pid: number, signal: Deno.Signal): void {
   new Deno.Command("taskkill", { args: ["/T", "/F", "/PID", String(pid)] }).outputSync();
 }
 
-/** Starts `spawn` in a session of its own, with all three streams piped. */
-export function spawnTree({ command, args, cwd, env, contained }: Spawn): ProcessTree {
+/** Starts `spawn` with all three streams piped. */
+export function spawnTree({ command, args, cwd, env, contained, solitary }: Spawn): ProcessTree {
   // Each tree extends its run's marker, so that it can be swept alone or with the whole run.
   const marker = env[RUN_MARKER] === undefined ? undefined : `${env[RUN_MARKER]}.${crypto.randomUUID().slice(0, 8)}`;
   let child: Deno.ChildProcess;
@@ -89,7 +91,7 @@ export function spawnTree({ command, args, cwd, env, contained }: Spawn): Proces
       cwd,
       env: marker === undefined ? env : { ...env, [RUN_MARKER]: marker },
       clearEnv: true,
-      detached: true,
+      detached: !solitary,
       stdin: "piped",
       stdout: "piped",
       stderr: "piped",
@@ -100,9 +102,10 @@ export function spawnTree({ command, args, cwd, env, contained }: Spawn): Proces
   }
 
   let running = true;
+  const send = (signal: Deno.Signal): void => (solitary ? signalProcess : signalTree)(child.pid, signal);
   const ended = child.status.then((status) => {
     running = false;
-    signalTree(child.pid, "SIGKILL");
+    if (!solitary) send("SIGKILL");
     // A sandbox that was killed may not have tied its processes to itself yet.
     if (marker !== undefined && !(contained && status.signal === null)) killMarked(marker);
     return status;
@@ -111,8 +114,8 @@ export function spawnTree({ command, args, cwd, env, contained }: Spawn): Proces
   const encoder = new TextEncoder();
   const stop = async (): Promise<void> => {
     if (!running) return;
-    signalTree(child.pid, "SIGTERM");
-    const timer = setTimeout(() => signalTree(child.pid, "SIGKILL"), GRACE_MS);
+    send("SIGTERM");
+    const timer = setTimeout(() => send("SIGKILL"), GRACE_MS);
     await ended;
     clearTimeout(timer);
   };

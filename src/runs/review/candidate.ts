@@ -50,7 +50,8 @@ export function targetOf(run: Run): string {
 export async function settleWork({ app, run, repository, settings }: Attempt): Promise<string> {
   requireCurrentTrust(settings);
   const workspace = workspaceOf(app.store, run);
-  if (isWhole(run.worktree)) {
+  // A plan's run lands before it ends, straight after its own commit.
+  if (!isActive(run) && isWhole(run.worktree)) {
     return (await commitWork(workspace, { message: "Keep edits made in the worktree", copy: settings.config.copy }))
       .commit;
   }
