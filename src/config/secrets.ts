@@ -1,4 +1,4 @@
-import { findSecrets } from "../system/secrets.ts";
+import { declaredSecrets } from "../system/secrets.ts";
 import type { Config } from "./schema.ts";
 import type { Expansion } from "./variables.ts";
 
@@ -17,5 +17,5 @@ export function configSecrets(config: Config, expansions: Expansion[]): string[]
     ...expansions.filter(({ path }) => SECRET_PLACE.test(path.join("."))).map(({ value }) => ({ SECRET: value })),
   ];
   const webhooks = Object.values(config.triggers).flatMap(({ webhook }) => webhook?.secret ?? []);
-  return [...variables.flatMap(findSecrets), ...webhooks];
+  return [...variables.flatMap(declaredSecrets), ...webhooks];
 }

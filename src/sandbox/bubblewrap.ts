@@ -5,7 +5,7 @@ import { sha256 } from "../system/digest.ts";
 import { exists, replaceFile } from "../system/files.ts";
 import type { CommandLine } from "../system/self.ts";
 import { ifPossible, isExecutable, isWithin, searchFolders } from "./paths.ts";
-import { type Grant, grantAt, type Policy } from "./policy.ts";
+import { type Grant, grantAt, inOrder, type Policy } from "./policy.ts";
 import { hostSockets, SCOPE_SOCKETS, socketFilter } from "./sockets.ts";
 
 /** A bubblewrap that works here, and the means by which it keeps the host's abstract sockets away. */
@@ -50,11 +50,16 @@ function keep(text: string, { home }: Settings): string {
   return path;
 }
 
-function mounts({ rules, links, substitutes }: Policy, settings: Settings): string[] {
+function mounts({ rules, links, substitutes, standIns }: Policy, settings: Settings): string[] {
   const args: string[] = [];
   const sealed = ["/"];
-  for (const [path, grant] of rules) {
-    const around = grantAt(rules, dirname(path));
+  for (const [path, grant] of inOrder(rules)) {
+    const standIn = standIns?.get(path);
+    if (standIn !== undefined) {
+      args.push(standIn.writable ? "--bind" : "--ro-bind", standIn.source, path);
+      continue;
+    }
+    const around = standIns?.has(dirname(path)) ? "write" : grantAt(rules, dirname(path));
     if (grant === around && grant !== "write" && path !== "/") continue;
     if (isVisible(grant)) args.push(grant === "read" ? "--ro-bind-try" : "--bind", path, path);
     else if (!ifPossible(() => Deno.statSync(path).isDirectory)) args.push("--ro-bind", "/dev/null", path);

@@ -6,6 +6,7 @@ import type { Spawn } from "../system/process.ts";
 import type { CommandLine } from "../system/self.ts";
 import { findBubblewrap, underBubblewrap } from "./bubblewrap.ts";
 import type { Access, Confinement } from "./confinement.ts";
+import { furnish } from "./furnish.ts";
 import { type Policy, policyFor } from "./policy.ts";
 import { shellWord } from "./shell.ts";
 import { variablesFor } from "./variables.ts";
@@ -72,8 +73,10 @@ export async function confine(
   }
   const sandbox = await findSandbox(settings);
   const program = isAbsolute(line.command) ? line.command : undefined;
-  const policy = policyFor(confinement, access, { program, toolchains: !selfConfined });
+  const { policy, prelude, env: inside } = selfConfined
+    ? { policy: policyFor(confinement, access, { program, toolchains: false }), prelude: [], env }
+    : await furnish(confinement, access, { program, env });
   const unpack = ["/bin/sh", "-c", `eval "$${PACKED}"; unset ${PACKED}; exec "$@"`, "friday-dev"];
   const wrapped = sandbox([...unpack, line.command, ...line.args], { policy, cwd, settings });
-  return { ...wrapped, cwd, env: { [PACKED]: pack(env), [RUN_MARKER]: marker } };
+  return { ...wrapped, cwd, env: { [PACKED]: [pack(inside), ...prelude].join("\n"), [RUN_MARKER]: marker } };
 }

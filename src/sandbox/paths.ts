@@ -1,4 +1,5 @@
 import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
+import { decodeText } from "../system/decode.ts";
 
 /** Whether `path` is `folder` or lies in it, going by the names alone. */
 export function isWithin(path: string, folder: string): boolean {
@@ -17,6 +18,11 @@ export function ifPossible<T>(look: () => T): T | undefined {
 /** `path` with its links resolved. Undefined if it leads nowhere. */
 export function realPath(path: string): string | undefined {
   return ifPossible(() => Deno.realPathSync(path));
+}
+
+/** The text of the file at `path`, if it can be read. */
+export function textOf(path: string): string | undefined {
+  return ifPossible(() => decodeText(Deno.readFileSync(path)));
 }
 
 /** What `folder` holds, as whole paths. */

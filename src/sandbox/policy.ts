@@ -11,11 +11,13 @@ export type Grant = "hidden" | "scratch" | "read" | "write";
 
 /** What a confined process may do with files. A path that no rule covers is hidden. */
 export interface Policy {
-  /** By real path, outer ones first. The innermost rule that covers a path decides. */
+  /** By real path. The innermost rule that covers a path decides. */
   rules: Map<string, Grant>;
   /** The links by which the process reaches those paths. */
   links: Link[];
   substitutes: Substitute[];
+  /** Folders that bubblewrap mounts in the place of some that have a rule. The rule still holds for the real ones. */
+  standIns?: Map<string, { source: string; writable: boolean }>;
 }
 
 /** Within the system folders. A process that runs as root could read them. */
@@ -43,6 +45,11 @@ function borrowedObjects(gitDir: string): string[] {
 export function grantAt(rules: Policy["rules"], path: string): Grant {
   const parent = dirname(path);
   return rules.get(path) ?? (parent === path ? "hidden" : grantAt(rules, parent));
+}
+
+/** `rules` with the outer ones first. */
+export function inOrder(rules: Policy["rules"]): [string, Grant][] {
+  return [...rules].sort(([a], [b]) => a.length - b.length);
 }
 
 const real = (path: string): string => realPath(path) ?? path;
@@ -141,6 +148,5 @@ export function policyFor(
   for (const path of rules.keys()) {
     if (grantAt(rules, dirname(path)) === "write") rules.set(dirname(path), "write");
   }
-  const ordered = [...rules].sort(([a], [b]) => a.length - b.length);
-  return { rules: new Map(ordered), links, substitutes };
+  return { rules, links, substitutes };
 }

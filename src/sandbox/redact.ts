@@ -1,11 +1,15 @@
 import { join } from "node:path";
-import { decodeText } from "../system/decode.ts";
-import { entriesOf, ifPossible } from "./paths.ts";
+import { entriesOf, textOf } from "./paths.ts";
 
 /** A setting whose name speaks of a credential, after any section header, and with its continuation lines. */
 const SECRET_SETTING =
   /^([ \t]*\[[^\]\n]*\])?[^=\n[]*(?:_auth|token|pass|secret|key|header|helper|cookie)[^=\n]*=(?:\\\r?\n|[^\n])*/gim;
 const URL_LOGIN = /(https?:\/\/)[^/\s"]+@/gi;
+
+/** `text` without the user names and passwords of its URLs. */
+export function withoutLogins(text: string): string {
+  return text.replace(URL_LOGIN, "$1");
+}
 
 /** A file that a confined process sees with other contents. */
 export interface Substitute {
@@ -17,9 +21,9 @@ export interface Substitute {
 
 /** The INI-style settings at `path` without their credentials. Empty if there is no such file. */
 export function withoutCredentials(path: string): Substitute[] {
-  const original = ifPossible(() => decodeText(Deno.readFileSync(path)));
+  const original = textOf(path);
   if (original === undefined) return [];
-  const text = original.replace(SECRET_SETTING, "$1").replace(URL_LOGIN, "$1");
+  const text = withoutLogins(original.replace(SECRET_SETTING, "$1"));
   return [{ path, text, redacted: text !== original }];
 }
 

@@ -1,7 +1,7 @@
 import { wrapCommandWithSandboxMacOS } from "@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js";
 import { FridayError } from "../model/errors.ts";
 import type { CommandLine } from "../system/self.ts";
-import type { Policy } from "./policy.ts";
+import { inOrder, type Policy } from "./policy.ts";
 
 const SANDBOX_EXEC = "/usr/bin/sandbox-exec";
 
@@ -37,7 +37,7 @@ function baseProfile(): string {
 /** The Seatbelt profile for `policy`. Of the rules that match, the last decides. */
 export function seatbeltProfile({ rules, substitutes }: Policy): string {
   const within = (path: string): string => `(subpath ${JSON.stringify(path)})`;
-  const files = [...rules].flatMap(([path, grant]) => {
+  const files = inOrder(rules).flatMap(([path, grant]) => {
     if (grant === "hidden" || grant === "scratch") return [`(deny file-read* file-write* ${within(path)})`];
     if (grant === "read") return [`(allow file-read* ${within(path)})`, `(deny file-write* ${within(path)})`];
     return [

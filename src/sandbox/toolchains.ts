@@ -16,7 +16,7 @@ const HOME_TOOLCHAINS = [
   ".nvm .fnm .volta .nodenv .bun/bin .bun/install/global .deno/bin .local/share/fnm .local/share/pnpm Library/pnpm",
   ".pyenv .rye .local/share/uv/python .local/share/uv/tools .local/share/pipx .local/pipx",
   ".rustup .rbenv .rvm .goenv .jenv .jdks .sdkman/candidates .ghcup .opam .juliaup .swiftly",
-  ".asdf .tool-versions .local/share/mise .nix-profile .config/git/ignore",
+  ".asdf .tool-versions .local/share/mise .nix-profile",
 ].join(" ").split(" ");
 
 /** Variables that say where a toolchain is installed. */

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { defined, type Environment, RUN_MARKER } from "../system/environment.ts";
 import { userHome } from "../system/home.ts";
-import { findSecrets } from "../system/secrets.ts";
 import type { Access, Confinement } from "./confinement.ts";
+import { mirrorVariables } from "./mirrors.ts";
 import { TOOLCHAIN_VARIABLES } from "./toolchains.ts";
 
 /** Variables that name certificates to trust. */
@@ -15,9 +15,6 @@ const INHERITED = new Set([
   ...CERTIFICATE_VARIABLES,
   ...TOOLCHAIN_VARIABLES,
 ]);
-
-/** Package mirrors. They are inherited unless the address holds a password. */
-const MIRROR = /^(NPM_CONFIG_REGISTRY|PIP_INDEX_URL|UV_INDEX_URL|UV_DEFAULT_INDEX|GOPROXY|GOSUMDB)$/i;
 
 /** What an editor's own agent sets for its children. A program that saw these would take itself for one. */
 const HOST_AGENT = /^(CLAUDECODE|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT)|CODEX_(SANDBOX\w*|THREAD_ID)|GEMINI_CLI|QWEN_CODE)$/;
@@ -39,23 +36,20 @@ function cacheVariables(cache: string): Environment {
   };
 }
 
-function keep(env: Environment, wanted: (name: string, value: string) => boolean): Environment {
-  return Object.fromEntries(Object.entries(defined(env)).filter(([name, value]) => wanted(name, value)));
+function keep(env: Environment, wanted: (name: string) => boolean): Environment {
+  return Object.fromEntries(Object.entries(defined(env)).filter(([name]) => wanted(name)));
 }
 
 /** The whole environment of a run's process. */
 export function variablesFor(confinement: Confinement, access: Access): Record<string, string> {
   const { settings: { env, config }, autonomy, temp, cache, marker } = confinement;
   const inherited = autonomy === "skip-permissions-unsafe" ? keep(env, (name) => !HOST_AGENT.test(name)) : {
-    ...keep(env, (name, value) => {
-      return INHERITED.has(name.toUpperCase()) || (MIRROR.test(name) && findSecrets({ value }).length === 0);
-    }),
+    ...keep(env, (name) => INHERITED.has(name.toUpperCase())),
+    ...mirrorVariables(env),
     // What a read-only run left in the project's caches would be run by later ones.
     ...cacheVariables(autonomy === "read-only" ? join(temp, "cache") : cache),
     HOME: userHome(env),
     GIT_OPTIONAL_LOCKS: "0",
-    // On macOS a hidden file is not missing but forbidden, and git stops at that.
-    GIT_CONFIG_GLOBAL: Deno.build.os === "darwin" ? "/dev/null" : undefined,
     ...keep(env, (name) => config.sandbox.env.includes(name)),
   };
   return defined({ ...inherited, TMPDIR: temp, ...access.env, [RUN_MARKER]: marker });

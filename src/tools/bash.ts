@@ -12,7 +12,8 @@ const KEPT = 250_000;
 const TIMED_OUT = 124;
 
 export const BASH_TOOL = {
-  description: "Run a shell command in the worktree. Nothing that it starts outlives it.",
+  description: "Run a shell command in the worktree. Nothing that it starts outlives it. " +
+    "Very long output loses its middle, and `truncated` is then true.",
   input: z.object({
     command: z.string().min(1),
     cwd: z.string().nullish().describe("Relative to the worktree"),
@@ -22,7 +23,10 @@ export const BASH_TOOL = {
 };
 
 /** Reads a stream exactly as it was written, but for the middle of a very long one. */
-async function collect(stream: ReadableStream<Uint8Array>, abandon: AbortSignal): Promise<string> {
+async function collect(
+  stream: ReadableStream<Uint8Array>,
+  abandon: AbortSignal,
+): Promise<{ text: string; cut: boolean }> {
   const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
   const reader = stream.getReader();
   abandon.addEventListener("abort", () => void reader.cancel());
@@ -34,14 +38,14 @@ async function collect(stream: ReadableStream<Uint8Array>, abandon: AbortSignal)
     if (tail.length > 2 * KEPT) [dropped, tail] = [dropped + tail.length - KEPT, tail.slice(-KEPT)];
   }
   const gap = dropped > 0 ? `\n[… ${dropped} characters left out …]\n` : "";
-  return (head + gap + tail + decoder.decode()).toWellFormed();
+  return { text: (head + gap + tail + decoder.decode()).toWellFormed(), cut: dropped > 0 };
 }
 
 /** Runs a command under the run's autonomy. One that runs out of time gives status 124 and its output so far. */
 export async function runBash(
   args: unknown,
   { confinement, signal }: { confinement: Confinement; signal: AbortSignal },
-): Promise<{ stdout: string; stderr: string; exit_code: number }> {
+): Promise<{ stdout: string; stderr: string; exit_code: number; truncated: boolean }> {
   const input = BASH_TOOL.input.safeParse(args);
   if (!input.success) throw new FridayError("invalid", `Cannot run bash: ${z.prettifyError(input.error)}`);
   const { command, env, timeout_ms } = input.data;
@@ -71,8 +75,9 @@ export async function runBash(
   signal.removeEventListener("abort", stop);
   // A descendant that escaped the kill could hold the pipes open for ever.
   const grace = setTimeout(() => abandon.abort(), 2_000);
-  const [stdout, stderr] = await output.finally(() => clearTimeout(grace));
+  const [out, err] = await output.finally(() => clearTimeout(grace));
   signal.throwIfAborted();
-  if (!timedOut) return { stdout, stderr, exit_code: code };
-  return { stdout, stderr: `${stderr}\n[Timed out after ${limit} ms. Raise timeout_ms.]`, exit_code: TIMED_OUT };
+  const answer = { stdout: out.text, stderr: err.text, exit_code: code, truncated: out.cut || err.cut };
+  if (!timedOut) return answer;
+  return { ...answer, stderr: `${err.text}\n[Timed out after ${limit} ms. Raise timeout_ms.]`, exit_code: TIMED_OUT };
 }

@@ -2,7 +2,7 @@ import type { ServerConfig } from "../config/sections/servers.ts";
 import type { Settings } from "../config/settings.ts";
 import { FridayError, messageOf } from "../model/errors.ts";
 import type { Confinement } from "../sandbox/confinement.ts";
-import { findSecrets, Masker } from "../system/secrets.ts";
+import { declaredSecrets, Masker } from "../system/secrets.ts";
 import type { Connection } from "./client.ts";
 import { configuredSpawn } from "./configured_spawn.ts";
 
@@ -11,7 +11,7 @@ export async function connectConfigured(
   server: ServerConfig,
   { settings, run, signal }: { settings: Settings; run?: Confinement; signal: AbortSignal },
 ): Promise<Connection> {
-  const masker = new Masker([...settings.secrets, ...findSecrets({ ...server.env, ...server.headers })]);
+  const masker = new Masker([...settings.secrets, ...declaredSecrets({ ...server.env, ...server.headers })]);
   const refuse = (error: unknown): never => {
     throw new FridayError("unavailable", masker.text(messageOf(error)));
   };

@@ -1,4 +1,13 @@
-import { generateText, jsonSchema, type LanguageModel, type LanguageModelUsage, Output, type ToolSet } from "ai";
+import {
+  extractJsonMiddleware,
+  generateText,
+  jsonSchema,
+  type LanguageModel,
+  type LanguageModelUsage,
+  Output,
+  type ToolSet,
+  wrapLanguageModel,
+} from "ai";
 import * as z from "zod";
 import type { Settings } from "../config/settings.ts";
 import { LlmError, type LlmResponse } from "../sdk/llm.ts";
@@ -14,7 +23,7 @@ const modelFetch: typeof fetch = async (input, init) => {
   return new Response(body, { status: SPENT.test(body) ? 402 : 429, headers: response.headers });
 };
 
-async function loadModel({ provider, model, api, baseUrl, apiKey }: Endpoint): Promise<LanguageModel> {
+async function loadModel({ provider, model, api, baseUrl, apiKey }: Endpoint): Promise<Exclude<LanguageModel, string>> {
   // With no key at all, the AI SDK would take the vendor's from the environment and send it to this endpoint.
   const options = { baseURL: baseUrl, apiKey: apiKey ?? "none", fetch: modelFetch };
   if (api === "anthropic") return (await import("@ai-sdk/anthropic")).createAnthropic(options)(model);
@@ -32,6 +41,11 @@ function withDefaults(options: ProviderOptions, { api, provider }: Endpoint): Pr
   const lax = { strictJsonSchema: false };
   if (api === "responses") return { ...options, openai: { ...lax, store: false, ...options.openai } };
   return api === "chat" ? { ...options, [provider]: { ...lax, ...options[provider] } } : options;
+}
+
+/** What the code fence in `text` holds, if there is one. No line of JSON can start with a backtick. */
+function unfenced(text: string): string {
+  return /^[ \t]*```(?:json)?(.*?)```[ \t]*$/ims.exec(text)?.[1] ?? text;
 }
 
 function checkObject(object: unknown, schema: Record<string, unknown>): unknown {
@@ -70,8 +84,12 @@ export async function generate(
   // The AI SDK would print its warnings on standard output, which may belong to a protocol.
   globalThis.AI_SDK_LOG_WARNINGS = false;
   try {
+    const plain = await loadModel(endpoint);
     const result = await generateText({
-      model: await loadModel(endpoint),
+      // Some models put an object in a code fence.
+      model: request.schema
+        ? wrapLanguageModel({ model: plain, middleware: extractJsonMiddleware({ transform: unfenced }) })
+        : plain,
       messages: request.messages.map((message) => toModelMessage(message, model)),
       allowSystemInMessages: true,
       tools: request.tools?.length ? tools : undefined,

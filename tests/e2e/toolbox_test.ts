@@ -110,11 +110,13 @@ Deno.test("bash gives exact output, takes cwd and env, and is bounded in time an
   makeFolder(join(run.worktree, "sub"));
   const command = `printf '%s\\r\\n%s' "$A" "\${PWD##*/}"; echo oops >&2; exit 3`;
   const answer = await tools.call("bash", { command, cwd: "sub", env: { A: "it's $b" } });
-  assert.deepEqual(answer, { stdout: "it's $b\r\nsub", stderr: "oops\n", exit_code: 3 });
-  const { stdout } = await tools.call("bash", {
+  assert.deepEqual(answer, { stdout: "it's $b\r\nsub", stderr: "oops\n", exit_code: 3, truncated: false });
+  const { stdout, truncated } = await tools.call("bash", {
     command: "echo first; head -c 20000000 /dev/zero | tr '\\0' x; echo last",
   });
-  assert.ok(stdout.length < 1_000_000 && /^first\nx+\n\[… \d+ characters left out …\]\nx+last\n$/.test(stdout));
+  assert.ok(
+    truncated && stdout.length < 1_000_000 && /^first\nx+\n\[… \d+ characters left out …\]\nx+last\n$/.test(stdout),
+  );
   const late = await tools.call("bash", { command: "setsid sleep 600 & sleep 600", timeout_ms: 200 });
   assert.deepEqual([late.exit_code, /Timed out/.test(late.stderr), run.processes()], [124, true, []]);
   await assert.rejects(tools.call("bash", { command: "true", cwd: "gone" }), /no such folder/);

@@ -66,6 +66,8 @@ for (const { name, llm, model, path } of PROVIDERS) {
       calls(["add", { a: 1 }]),
       { content: "It is 2.", usage },
       { content: '{"n": 2}' },
+      { content: 'Here it is:\n```json\n{"n": 3}\n```\n' },
+      { content: '{"n": 4, "code": "```js\\nx\\n```"}' },
       { content: '{"n": "two"}' },
     ]);
     const tools = [{
@@ -84,6 +86,8 @@ for (const { name, llm, model, path } of PROVIDERS) {
 
     const schema = { type: "object", properties: { n: { type: "number" } }, required: ["n"] };
     assert.deepEqual((await ask(llm(provider.url), { schema })).object, { n: 2 });
+    assert.deepEqual((await ask(llm(provider.url), { schema })).object, { n: 3 });
+    assert.deepEqual((await ask(llm(provider.url), { schema })).object, { n: 4, code: "```js\nx\n```" });
     await assert.rejects(ask(llm(provider.url), { schema }), /doesn't match the schema/);
   });
 

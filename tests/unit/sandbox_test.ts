@@ -64,7 +64,8 @@ Deno.test("a confined process inherits proxies and mirrors, but no secret, and a
   };
   const passed = (changes: object) =>
     Object.keys(env).filter((name) => name in variablesFor(confinementIn(world, { env, ...changes }), {}));
-  assert.deepEqual(passed({}), ["https_proxy", "GOPROXY"]);
+  assert.deepEqual(passed({}), ["https_proxy", "GOPROXY", "PIP_INDEX_URL"]);
+  assert.equal(variablesFor(confinementIn(world, { env }), {}).PIP_INDEX_URL, "https://mirror");
   assert.deepEqual(passed({ autonomy: "skip-permissions-unsafe" }), Object.keys(env).slice(0, -1));
   assert.ok(variablesFor(confinementIn(world, { autonomy: "read-only" }), {}).npm_config_cache.includes("/tmp/run/"));
 });

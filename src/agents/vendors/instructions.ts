@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Confinement } from "../../sandbox/confinement.ts";
+import { GIT_LIMITS } from "../friday/git_limits.ts";
 import { readRepositoryFile } from "./repository_files.ts";
 import { readText } from "./user_settings.ts";
 import { GATEWAY_NAME, type Vendor } from "./vendor.ts";
@@ -19,6 +20,7 @@ export function instructionsFor(
     autonomy === "read-only"
       ? "This run is read-only: look, and answer. Do not try to change files."
       : "Leave your changes in the working folder and do not commit: friday-dev commits them when you finish.",
+    autonomy === "workspace-write" ? GIT_LIMITS : "",
     vendor.mention !== null ? "In the task's text, `\\@` stands for a plain `@`." : "",
     userFolder === null ? "" : readText(join(userFolder, file)),
   ];

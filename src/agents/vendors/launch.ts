@@ -5,7 +5,7 @@ import type { RunEvent } from "../../model/event.ts";
 import { ifPossible } from "../../sandbox/paths.ts";
 import { variablesFor } from "../../sandbox/variables.ts";
 import { exists } from "../../system/files.ts";
-import { findSecrets } from "../../system/secrets.ts";
+import { declaredSecrets } from "../../system/secrets.ts";
 import { openGateway } from "../../tools/gateway.ts";
 import type { Launch, Turn } from "../agent.ts";
 import { instructionsFor, literalPrompt } from "./instructions.ts";
@@ -78,7 +78,7 @@ export async function launchVendor(
   };
   const given = variablesFor(confinement, { env });
   for (const variable of invocation.blank ?? []) env[variable] = given[variable] ?? "";
-  report.secrets([token, ...findSecrets(env), ...secretsIn(invocation.files)]);
+  report.secrets([token, ...declaredSecrets(env), ...secretsIn(invocation.files)]);
   writeFiles(folder, { ...invocation.files, [vendor.instructions.file]: instructions });
 
   const reader = vendor.reader(transcript);

@@ -1,0 +1,62 @@
+import { join } from "node:path";
+import { defined } from "../system/environment.ts";
+import { expandPath, userHome } from "../system/home.ts";
+import type { Confinement } from "./confinement.ts";
+import { ifPossible, isExecutable, realPath, searchFolders } from "./paths.ts";
+import { workPaths } from "./policy.ts";
+
+/** Keys that hold no credential, start no program and need no signing key. */
+const HARMLESS =
+  /^((user|author|committer)\.(name|email)|init\.defaultbranch|core\.(autocrlf|eol|safecrlf|whitespace|quotepath)|pull\.(rebase|ff)|merge\.conflictstyle|diff\.(algorithm|renames))$/;
+
+/** Keys that name a file, with the name that git looks for otherwise. */
+const FILES = { "core.excludesfile": "ignore", "core.attributesfile": "attributes" };
+
+/** The user's global git settings as they apply to the project, so with their includes. */
+function readGlobalSettings(confinement: Confinement, planted: (path: string) => boolean): Map<string, string> {
+  const { env, repository } = confinement.settings;
+  const program = searchFolders(env.PATH).map((folder) => join(folder, "git"))
+    .find((path) => isExecutable(path) && !planted(path) && !planted(realPath(path) ?? path));
+  if (program === undefined) return new Map();
+  const { PATH, XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL } = env;
+  const { stdout } = new Deno.Command(program, {
+    args: ["-C", repository ?? "/", "config", "--list", "--show-scope", "-z"],
+    env: defined({ HOME: userHome(env), PATH, XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL }),
+    clearEnv: true,
+  }).outputSync();
+  const entries = [...new TextDecoder().decode(stdout).matchAll(/(\w+)\0([^\n\0]*)(?:\n([^\0]*))?\0/g)];
+  return new Map(
+    entries.filter((entry) => entry[1] === "global").map(([, , key = "", value = "true"]) => [key, value]),
+  );
+}
+
+export interface GitSettings {
+  /** A global config with only the user's harmless keys. */
+  text: string;
+  /** The files that it names. */
+  readable: string[];
+}
+
+function copySettings(confinement: Confinement): GitSettings {
+  const { env } = confinement.settings;
+  const { planted } = workPaths(confinement, {});
+  const all = readGlobalSettings(confinement, planted);
+  const files = Object.entries(FILES).flatMap(([key, name]): [string, string][] => {
+    const path = expandPath(all.get(key) ?? join(env.XDG_CONFIG_HOME || "~/.config", "git", name), env, "/");
+    return !planted(path) && ifPossible(() => Deno.statSync(path).isFile) ? [[key, path]] : [];
+  });
+  const lines = [...[...all].filter(([key]) => HARMLESS.test(key)), ...files].map(([key, value]) => {
+    const [section, name] = key.split(".");
+    return `[${section}]\n\t${name} = "${value.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"\n`;
+  });
+  return { text: lines.join(""), readable: files.map(([, path]) => path) };
+}
+
+const copies = new WeakMap<Confinement, GitSettings>();
+
+/** What a confined git gets of the user's global settings. They are read once for a run. */
+export function gitSettingsFor(confinement: Confinement): GitSettings {
+  const copy = copies.get(confinement) ?? copySettings(confinement);
+  copies.set(confinement, copy);
+  return copy;
+}
