@@ -1,6 +1,7 @@
 import { hostname } from "node:os";
 import { join } from "node:path";
 import type { KvEntry } from "@nats-io/kv";
+import { type Autonomy, exceeds } from "../model/autonomy.ts";
 import { FridayError } from "../model/errors.ts";
 import { VERSION } from "../model/version.ts";
 import { replaceFile, unlessMissing } from "../system/files.ts";
@@ -11,6 +12,7 @@ import { Presence, PROTOCOL } from "./protocol.ts";
 
 export type Role = "hub" | "worker";
 export type Identity = Pick<Presence, "protocol" | "version" | "host" | "machine">;
+export type Abilities = Pick<Presence, "agents" | "unconfinedOnly" | "maxAutonomy">;
 
 /** Who this process is. `machine` stands for its home folder, and so for its store. */
 export async function readIdentity(home: Home): Promise<Identity> {
@@ -63,4 +65,16 @@ export function mismatch(other: Presence): string | null {
   if (other.protocol === PROTOCOL) return null;
   return `it speaks ${other.protocol} (friday-dev ${other.version}) and this machine speaks ${PROTOCOL} ` +
     `(friday-dev ${VERSION}). Install the same version on both`;
+}
+
+/** Why a worker cannot run `agent` at `autonomy`. Null if it can. */
+export function inability(
+  { agents, unconfinedOnly, maxAutonomy }: Abilities,
+  { agent, autonomy }: { agent: string; autonomy: Autonomy },
+): string | null {
+  const name = agents.find((name) => name.toLowerCase() === agent.toLowerCase());
+  if (name === undefined) return `it has no agent "${agent}" ready (it has: ${agents.join(", ") || "none"})`;
+  if (exceeds(autonomy, maxAutonomy)) return `its maxAutonomy is ${maxAutonomy}`;
+  const confined = autonomy !== "skip-permissions-unsafe";
+  return confined && unconfinedOnly.includes(name) ? "its sandbox does not work (run `friday-dev doctor` there)" : null;
 }

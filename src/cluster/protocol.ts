@@ -27,6 +27,8 @@ export const Presence = z.object({
   runs: z.array(word).default([]),
   /** Those that are ready. */
   agents: z.array(word).default([]),
+  /** Those of them that are ready only without the sandbox, since it does not work there. */
+  unconfinedOnly: z.array(word).default([]),
   maxAutonomy: z.enum(AUTONOMY_LEVELS).catch("read-only"),
   draining: z.boolean().default(false),
 });
@@ -62,6 +64,8 @@ export type Verdict = z.input<typeof Verdict>;
 /** One step of a run's story. Its totals count all workers that have had the run, so a replay changes nothing. */
 export const Report = z.object({
   id: z.uuid(),
+  /** How many workers have started it. */
+  starts: count,
   /** How many events the run has had, those below included. */
   logged: count,
   events: z.array(z.object({
@@ -116,6 +120,15 @@ export interface Briefing {
   /** How many events the hub's log of the run has. */
   logged: number;
 }
+
+/** The parts of a briefing that become arguments of git, which a worker runs outside its sandbox. */
+export const BriefingForGit = z.object({
+  tip: Commit,
+  job: z.object({
+    mergeFrom: Commit.nullable(),
+    workspace: z.object({ branch: z.string().regex(/^\w/), base_commit: Commit }),
+  }),
+});
 
 export type StartAnswer = Briefing | { verdict: Verdict };
 export type BoardAnswer = { answer: object } | { refusal: string };

@@ -10,7 +10,7 @@ import { pause } from "./waiting.ts";
 const ASK_MS = 500;
 
 /** Where a run's reports stand: the last of them, and its place in the stream. */
-export interface Standing extends Pick<Report, "logged" | "usage"> {
+export interface Standing extends Pick<Report, "starts" | "logged" | "usage"> {
   seq: number;
   id?: string;
   ended: boolean;
@@ -36,9 +36,9 @@ export async function readReport(link: Link, message: Uint8Array): Promise<z.out
 
 export async function readStanding(link: Link, run: RunKey): Promise<Standing> {
   const last = await link.manager.streams.getMessage(REPORTS, { last_by_subj: reportSubject(run) });
-  if (last === null) return { seq: 0, logged: 0, usage: NO_USAGE, ended: false };
-  const { id, logged, usage, verdict } = await readReport(link, last.data);
-  return { seq: last.seq, id, logged, usage, ended: verdict !== undefined };
+  if (last === null) return { seq: 0, starts: 0, logged: 0, usage: NO_USAGE, ended: false };
+  const { id, starts, logged, usage, verdict } = await readReport(link, last.data);
+  return { seq: last.seq, id, starts, logged, usage, ended: verdict !== undefined };
 }
 
 /**

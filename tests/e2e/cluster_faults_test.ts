@@ -160,3 +160,19 @@ Deno.test("a worker of another protocol is refused, whichever of it and the hub 
   await cluster.waiting(await start(cluster, "sign"), /old cannot take it: it speaks friday-cluster\/X/);
   assert.match((await cluster.call("list_workers")).workers[0].problem, /same version/);
 });
+
+Deno.test("a run that takes three workers down with it is not given a fourth", async () => {
+  await using cluster = await createCluster({ config: SHORT_LEASE, agents: { fatal: `echo begun; ${HOLD}` } });
+  const run = await start(cluster, "fatal");
+  let worker = await cluster.addWorker("a");
+  for (const times of [1, 2, 3]) {
+    await until(async () =>
+      JSON.stringify(await cluster.call("get_logs", { run_id: run.id })).split("begun").length > times
+    );
+    worker.process.kill("SIGKILL");
+    await worker.process.status;
+    worker = await cluster.addWorker("a", worker);
+  }
+  const { status, error } = await cluster.finish(run);
+  assert.deepEqual([status, /^3 times a worker was lost/.test(error)], ["interrupted", true]);
+});

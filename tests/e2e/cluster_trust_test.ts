@@ -90,6 +90,7 @@ Deno.test("a report that is malformed, or names a commit off the run's branch, f
   const stray = await cluster.git("commit-tree", "-m", "No parent", "HEAD^{tree}");
   const base = {
     id: crypto.randomUUID(),
+    starts: 1,
     logged: 0,
     events: [],
     usage: { input_tokens: 0, output_tokens: 0, cost_usd: 0 },
@@ -126,4 +127,20 @@ Deno.test("a second server on one store is no second hub, and a second signal ha
   assert.equal((await cluster.finish(started)).status, "interrupted");
   assert.deepEqual(await cluster.printed(started), ["once"]);
   assert.match(await cluster.git("ls-tree", "--name-only", started.branch), /begun/);
+});
+
+Deno.test("a worker with no sandbox takes only unconfined runs, and only if its own settings allow them", async () => {
+  const maxAutonomy = "skip-permissions-unsafe";
+  await using cluster = await createCluster({ config: { maxAutonomy }, agents: { touch: "touch made" } });
+  const bin = join(cluster.root, "bin");
+  Deno.mkdirSync(bin);
+  Deno.writeTextFileSync(join(bin, "bwrap"), "#!/bin/sh\nexit 1\n", { mode: 0o755 });
+  const env = { PATH: `${bin}:${cluster.env.PATH}` };
+  const { machine } = await cluster.addWorker("a", { config: { maxAutonomy }, env });
+  await cluster.waiting(await start(cluster, "touch"), /its sandbox does not work/);
+  const unconfined = async () => await cluster.finish(await start(cluster, "touch", {}, { autonomy: maxAutonomy }));
+  assert.equal((await unconfined()).changed_files, 1);
+  // The hub has not heard of this yet.
+  machine.writeConfig({ agents: { touch: sh("touch made") }, cluster: { url: cluster.nats.url } });
+  assert.match((await unconfined()).error, /Worker a cannot run touch .* its maxAutonomy is workspace-write/);
 });

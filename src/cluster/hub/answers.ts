@@ -11,9 +11,6 @@ import { brief } from "./briefing.ts";
 import type { Hub } from "./hub.ts";
 import { findRemoteRun, remoteRuns } from "./remote_runs.ts";
 
-/** A run that loses this many workers may be what kills them. */
-const ATTEMPTS = 3;
-
 type Asking<Ask> = Extract<Question, { ask: Ask }>;
 
 /** What is remembered of a run's questions, until it ends. */
@@ -27,17 +24,13 @@ async function start(hub: Hub, { marker, worker, haves }: Asking<"start">): Prom
   const run = store.transaction(() => {
     const found = findRemoteRun(store, marker);
     if (!found) return undefined;
-    const { id, attempts, started_at } = getRun(store, found.id);
+    const { id, started_at } = getRun(store, found.id);
     // A conversation that began on this machine will not know what the worker does.
     const fresh = { sessions: {}, waiting_for: null, started_at: started_at ?? now() };
-    updateRun(store, id, { ...fresh, status: "running", worker, attempts: attempts + 1 });
+    updateRun(store, id, { ...fresh, status: "running", worker });
     return getRun(store, id);
   });
   if (!run || run.stop_requested) return { verdict: { status: "stopped" } };
-  if (run.attempts > ATTEMPTS) {
-    const error = `${ATTEMPTS} times a worker was lost while it had this run. See whether it exhausts their memory.`;
-    return { verdict: { status: "interrupted", error } };
-  }
   try {
     return await brief(hub, run, haves);
   } catch (error) {

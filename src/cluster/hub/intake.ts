@@ -11,7 +11,7 @@ import { recordUsage } from "../../runs/progress.ts";
 import { dispatch } from "../../runs/queue.ts";
 import { logPath, logSize } from "../../store/log_file.ts";
 import { LogWriter } from "../../store/log_writer.ts";
-import { getRun, type StoredRun, updateRun } from "../../store/runs.ts";
+import { getRun, type StoredRun } from "../../store/runs.ts";
 import { REPORTS } from "../link.ts";
 import { objectOf } from "../objects.ts";
 import { Order, type Report, Verdict } from "../protocol.ts";
@@ -152,8 +152,6 @@ export class Intake implements Disposable {
     this.#closeLog(story);
     app.store.transaction(() => {
       if (!findRemoteRun(app.store, marker)) return;
-      // From here on it counts the attempts to merge.
-      updateRun(app.store, id, { attempts: 0 });
       if (outcome === null) endRun(app, id, { ...facts, status });
       else acceptOutcome(app, story.run, outcome);
     });

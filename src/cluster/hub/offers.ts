@@ -105,8 +105,8 @@ export class Offers {
       const key = { hub: id, marker };
       for (; this.#tracked.has(marker); await pause(link.leaseMs / 4, signal)) {
         if (await isHeld(link, marker, signal) || !this.#tracked.has(marker)) continue;
-        const { seq, logged, usage, ended } = await readStanding(link, key);
-        const report = { id: crypto.randomUUID(), logged, usage, events: [], verdict: ABANDONED };
+        const { seq, ended, ...totals } = await readStanding(link, key);
+        const report = { ...totals, id: crypto.randomUUID(), events: [], verdict: ABANDONED };
         if (ended || await appendReport(link, key, { report, after: seq }) !== null) return;
       }
     });

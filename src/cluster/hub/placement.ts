@@ -1,22 +1,13 @@
-import { exceeds } from "../../model/autonomy.ts";
 import { didYouMean } from "../../model/suggest.ts";
-import { mismatch } from "../presence.ts";
+import { inability, mismatch } from "../presence.ts";
 import type { Presence } from "../protocol.ts";
 import type { RemoteRun } from "./remote_runs.ts";
 
 /** How many workers an explanation names. */
 const NAMED = 5;
 
-function obstacle(worker: Presence, { agent, autonomy }: RemoteRun): string | null {
-  const ready = worker.agents.some((name) => name.toLowerCase() === agent.toLowerCase());
-  return mismatch(worker) ??
-    (worker.draining
-      ? "it is draining"
-      : !ready
-      ? `it has no agent "${agent}" ready (it has: ${worker.agents.join(", ") || "none"})`
-      : exceeds(autonomy, worker.maxAutonomy)
-      ? `its maxAutonomy is ${worker.maxAutonomy}`
-      : null);
+function obstacle(worker: Presence, run: RemoteRun): string | null {
+  return mismatch(worker) ?? (worker.draining ? "it is draining" : inability(worker, run));
 }
 
 /** The workers that could take `run`, and what it waits for until one does. */

@@ -9,7 +9,15 @@ import { announce, type Sink } from "../../runner/events.ts";
 import { execute } from "../../runner/execute.ts";
 import { agentProblem } from "../../runs/readiness.ts";
 import { pack, transitFile, unpackOnce, upload } from "../objects.ts";
-import type { BoardAnswer, Briefing, Order, Question, StartAnswer, Verdict } from "../protocol.ts";
+import {
+  type BoardAnswer,
+  type Briefing,
+  BriefingForGit,
+  type Order,
+  type Question,
+  type StartAnswer,
+  type Verdict,
+} from "../protocol.ts";
 import { questionSubject } from "../reports.ts";
 import { unlessAborted } from "../waiting.ts";
 import { clonePath, fillClone, listHaves, lockClone } from "./clone.ts";
@@ -29,6 +37,8 @@ export interface Attempt {
   reporter: Reporter;
   /** Ends the agent, whose work is then kept. */
   signal: AbortSignal;
+  /** What its log begins with. */
+  notices: string[];
 }
 
 /** Thrown by an attempt that has done nothing, so that another worker can have the run. */
@@ -66,7 +76,8 @@ async function fetchJob(attempt: Attempt, clone: string): Promise<StartAnswer> {
     return await persist(worker, () => unlessAborted(ask<StartAnswer>(attempt, question), signal), patience);
   })().catch((error) => Promise.reject(worker.draining.aborted ? new NotStarted() : error));
   if ("verdict" in answer) return answer;
-  attempt.reporter.continueFrom(answer.logged);
+  attempt.reporter.begin(answer.logged);
+  if (!BriefingForGit.safeParse(answer).success) throw new FridayError("invalid", "The hub's briefing is malformed.");
   if (first.disposed) stack.use(await lockClone(clone, signal));
   await fillClone(worker, clone, { briefing: answer, signal });
   return answer;
@@ -88,7 +99,7 @@ async function run(attempt: Attempt, clone: string, briefing: Briefing): Promise
   const { app, link } = worker;
   const settings = app.settings(clone);
   const sink: Sink = { masker: app.masker, onEvent: (event) => reporter.event(event) };
-  announce(sink, `Running on worker ${worker.name}`, ...briefing.notices);
+  announce(sink, ...attempt.notices, `Running on worker ${worker.name}`, ...briefing.notices);
   await requireAble(worker, settings, briefing.job);
   using desk = await openDesk(worker, clone, { briefing, signal });
   const { workspace, sessions } = desk;

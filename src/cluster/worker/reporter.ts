@@ -28,6 +28,7 @@ export class Reporter implements Disposable {
   #log: LogWriter | null;
   #offset = 0;
   #seq: number;
+  #starts: number;
   #logged: number;
   #usage: Usage;
   #sentUsage: Usage;
@@ -40,7 +41,7 @@ export class Reporter implements Disposable {
   ) {
     this.#path = join(spoolFolder(worker), run.attempt);
     this.#log = new LogWriter(this.#path);
-    [this.#seq, this.#logged] = [before.seq, before.logged];
+    [this.#seq, this.#starts, this.#logged] = [before.seq, before.starts, before.logged];
     this.#usage = this.#sentUsage = before.usage;
   }
 
@@ -49,8 +50,9 @@ export class Reporter implements Disposable {
     return this.#send([]);
   }
 
-  /** Numbers its events after the `logged` that the hub has, should NATS have lost those. */
-  continueFrom(logged: number): void {
+  /** Counts a start, and numbers its events after the `logged` that the hub has, should NATS have lost those. */
+  begin(logged: number): void {
+    this.#starts++;
     this.#logged = Math.max(this.#logged, logged);
   }
 
@@ -107,7 +109,14 @@ export class Reporter implements Disposable {
 
   async #send(events: Report["events"], verdict?: Verdict): Promise<void> {
     const usage = this.#sentUsage = this.#usage;
-    const report = { id: crypto.randomUUID(), logged: this.#logged += events.length, events, usage, verdict };
+    const report = {
+      id: crypto.randomUUID(),
+      starts: this.#starts,
+      logged: this.#logged += events.length,
+      events,
+      usage,
+      verdict,
+    };
     const seq = await persist(
       this.worker,
       () => appendReport(this.worker.link, this.run, { report, after: this.#seq }),

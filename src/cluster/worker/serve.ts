@@ -1,18 +1,16 @@
 import { join } from "node:path";
 import { removeAll } from "../../git/checkout.ts";
-import { AUTONOMY_LEVELS, exceeds } from "../../model/autonomy.ts";
 import { FridayError, messageOf } from "../../model/errors.ts";
 import { clearRemains } from "../../runner/confinement.ts";
 import type { App } from "../../runs/app.ts";
-import { describeAgents } from "../../runs/readiness.ts";
 import { makeFolder } from "../../system/files.ts";
 import { lockFile } from "../../system/lock.ts";
 import { serverName } from "../address.ts";
 import { type Link, openLink, provision, readLease } from "../link.ts";
-import { queueFor } from "../orders.ts";
 import { listPresent, mismatch, readIdentity, requireFreeName } from "../presence.ts";
 import type { Presence } from "../protocol.ts";
 import { pause, unlessAborted } from "../waiting.ts";
+import { queuesOf, readAbilities } from "./abilities.ts";
 import { clearDesks } from "./desk.ts";
 import { spoolFolder } from "./reporter.ts";
 import { Slots } from "./slots.ts";
@@ -24,22 +22,6 @@ const BEAT_MS = 2_000;
 
 export interface WorkerOptions extends Pick<Worker, "name" | "draining" | "leaving" | "say"> {
   slots: number;
-}
-
-type Abilities = Pick<Presence, "agents" | "maxAutonomy">;
-
-async function readAbilities(app: App): Promise<Abilities> {
-  const settings = app.settings();
-  const { agents } = await describeAgents(settings);
-  return {
-    agents: agents.filter(({ ready }) => ready).map(({ name }) => name),
-    maxAutonomy: settings.config.maxAutonomy,
-  };
-}
-
-function queuesOf(worker: string, { agents, maxAutonomy }: Abilities): string[] {
-  const levels = AUTONOMY_LEVELS.filter((level) => !exceeds(level, maxAutonomy));
-  return [queueFor({ worker }), ...agents.flatMap((agent) => levels.map((autonomy) => queueFor({ agent, autonomy })))];
 }
 
 /** Why the hubs that are there cannot use this worker. Null if one can, or if none is there. */
@@ -72,7 +54,11 @@ export async function serveRuns(app: App, options: WorkerOptions): Promise<void>
   await using link = await openLink(app.settings(), { reconnect: true });
   const self = await readIdentity(app.home);
   const key = `worker.${name}`;
-  await requireFreeName(link, { key, self, remedy: "Choose another --name." });
+  await requireFreeName(link, {
+    key,
+    self,
+    remedy: `Choose another --name, or if it has just died, wait ${link.leaseMs / 1000} s.`,
+  });
   let told = await hubProblem(link);
   if (told !== null) throw new FridayError("conflict", told);
 
@@ -88,7 +74,7 @@ export async function serveRuns(app: App, options: WorkerOptions): Promise<void>
   };
   const over = new AbortController();
   const warn = (error: unknown): void => app.log.warn(messageOf(error));
-  let abilities = await readAbilities(app);
+  let abilities = await readAbilities(app.settings());
   let tidying = Promise.resolve();
   const slots = new Slots(worker, options.slots, () => tidying = tidying.then(() => clearDesks(worker)).catch(warn));
   const announce = async (): Promise<void> => {
@@ -111,7 +97,7 @@ export async function serveRuns(app: App, options: WorkerOptions): Promise<void>
     () => unlessAborted(announce(), worker.reconnected).catch(() => provision(link).then(() => {}, () => {})),
   );
   void repeat(() => REFRESH_MS, async () => {
-    abilities = await readAbilities(app).catch((error) => (warn(error), abilities));
+    abilities = await Promise.try(() => readAbilities(app.settings())).catch((error) => (warn(error), abilities));
     slots.serve(queuesOf(name, abilities));
     const problem = await hubProblem(link).catch(() => told);
     if (problem !== null && problem !== told) say(problem);

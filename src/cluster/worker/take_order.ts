@@ -1,6 +1,5 @@
 import type { JsMsg } from "@nats-io/jetstream";
 import { messageOf } from "../../model/errors.ts";
-import { announce } from "../../runner/events.ts";
 import { RunFailure } from "../../runner/failure.ts";
 import { Order, type Verdict } from "../protocol.ts";
 import { holderSubject, isHeld, readStanding, type Standing } from "../reports.ts";
@@ -12,6 +11,12 @@ import type { Worker } from "./worker.ts";
 
 /** How often the lease is renewed and a stop request looked for. It suits the shortest lease. */
 const BEAT_MS = 500;
+/** A run that loses this many workers may be what kills them. */
+const STARTS = 3;
+const GIVEN_UP: Verdict = {
+  status: "interrupted",
+  error: `${STARTS} times a worker was lost while it had this run. See whether it exhausts their memory.`,
+};
 
 function parseOrder(message: JsMsg): Order | null {
   try {
@@ -45,14 +50,15 @@ async function conduct(worker: Worker, order: Order, before: Standing): Promise<
   stack.defer(() => stop.abort());
   void obeyStops(worker, marker, stop);
 
-  worker.say(`Run ${runId}: started`);
-  if (before.logged > 0) {
-    const sink = { masker, onEvent: reporter.event.bind(reporter) };
-    announce(sink, `The run's worker was lost, and its uncommitted work with it. ${name} starts the run again.`);
+  if (before.starts >= STARTS) {
+    await reporter.end(GIVEN_UP);
+    return GIVEN_UP;
   }
+  worker.say(`Run ${runId}: started`);
+  const notices = before.starts > 0 ? ["The run's worker was lost, and its work with it. The run starts again."] : [];
   const signal = AbortSignal.any([stop.signal, worker.leaving, reporter.lost]);
-  const verdict = masker.value(await perform({ worker, order, id, reporter, signal }));
-  if (verdict.status === "stopped" && !stop.signal.aborted) {
+  const verdict = masker.value(await perform({ worker, order, id, reporter, signal, notices }));
+  if (verdict.status === "stopped" && worker.leaving.aborted && !stop.signal.aborted) {
     verdict.status = "interrupted";
     verdict.error = `Worker ${name} was shut down. The work so far is kept: run the task again to carry on.`;
   }
