@@ -4,10 +4,12 @@ export interface PromptParts {
   description: string;
   /** ISO 8601. */
   time: string;
-  /** This task's history, oldest first. */
-  earlierRuns: { id: number; agent: string; status: string; summary: string }[];
-  /** What to do now: the user's follow-up, or a failed check's output. */
+  /** This task's history, oldest first. `message` is the follow-up that began a run. */
+  earlierRuns: { id: number; agent: string; status: string; message?: string | null; summary: string }[];
+  /** The person's follow-up. */
   followUp: string | null;
+  /** What friday-dev itself has to say: a failed check's output, or news of a merge. */
+  feedback?: string | null;
   /** A webhook's body or a schedule's metadata; null if no trigger fired. */
   signal: unknown;
   /** The tasks that this one depends on. A code agent's result is JSON text. */

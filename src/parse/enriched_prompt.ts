@@ -43,8 +43,13 @@ function section(heading: string, ...texts: string[]): string {
 
 /** The prompt that every kind of agent gets. No text in one part can open another. */
 export function renderPrompt(parts: PromptParts): string {
-  const runs = parts.earlierRuns.map(({ id, agent, status, summary }) =>
-    paragraphs(oneLine(`### Run ${id}: ${agent}, ${status}`), quote(summary))
+  const runs = parts.earlierRuns.map(({ id, agent, status, message, summary }) =>
+    paragraphs(
+      oneLine(`### Run ${id}: ${agent}, ${status}`),
+      section(HEADINGS.asked, defuse(message ?? "")),
+      // Always there, so that what was asked ends before the next run's heading.
+      section(HEADINGS.answered, quote(summary) || "Nothing."),
+    )
   );
   const steps = parts.previousSteps.map(({ task_id, title, result }) =>
     paragraphs(oneLine(`### Task ${task_id}: ${title}`), quote(result))
@@ -57,5 +62,6 @@ export function renderPrompt(parts: PromptParts): string {
     section(HEADINGS.earlierRuns, ...runs, section(HEADINGS.followUp, defuse(parts.followUp ?? ""))),
     section(HEADINGS.signal, signal),
     section(HEADINGS.previousSteps, ...steps),
+    section(HEADINGS.feedback, defuse(parts.feedback ?? "")),
   ) + "\n";
 }

@@ -16,6 +16,9 @@ export interface Fault {
 /** A string, which stays, or a comma before a closing bracket. */
 const TRAILING_COMMA = /("[^"\\]*(?:\\.[^"\\]*)*")|,(?=\s*[\]}])/g;
 
+/** A string or a comment, which stays, or a space that JSON does not know. */
+const ODD_SPACE = /("[^"\\\n]*(?:\\.[^"\\\n]*)*"?|\/\/[^\r\n]*|\/\*[^]*?(?:\*\/|$))|[^\S \t\r\n]|\u200b/g;
+
 /** Where and why `source` is broken, if it is. */
 function firstFault(source: string): Fault | null {
   let found: Fault = { offset: 0, fault: "it cannot be read" };
@@ -34,14 +37,15 @@ function firstFault(source: string): Fault | null {
   }
 }
 
-/** Reads `source`, which opens with a brace. Comments and trailing commas are allowed. */
+/** Reads `source`, which opens with a brace. Comments, trailing commas and any kind of space are allowed. */
 export function readObject(source: string): ParsedObject | Fault {
   try {
     return { value: JSON.parse(source), json: source };
   } catch {
-    const fault = firstFault(source);
+    const spaced = source.replace(ODD_SPACE, (_, kept?: string) => kept ?? " ");
+    const fault = firstFault(spaced);
     if (fault) return fault;
-    const json = stripComments(source, " ").replace(TRAILING_COMMA, "$1");
+    const json = stripComments(spaced, " ").replace(TRAILING_COMMA, "$1");
     return { value: JSON.parse(json), json };
   }
 }

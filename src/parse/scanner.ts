@@ -16,9 +16,18 @@ function isQuote(code: number): boolean {
   return code === QUOTE || code === APOSTROPHE || (code >= 0x2018 && code <= 0x201e);
 }
 
+/** Also the spaces that a web page or a word processor puts in. */
+function isBlank(code: number): boolean {
+  return code <= SPACE || (code >= 0xa0 && /[\s\u200b]/.test(String.fromCharCode(code)));
+}
+
+/** The start of an object as JavaScript, YAML or a shell would spell it: `{name:` or `{\"`. */
+const LOOSE_KEY = /[A-Za-z_][\w-]{0,64}[ \t]{0,8}:|\\{1,8}"/y;
+const QUOTED_KEY = /(?:"(?:[^"\\\n]|\\[^\n]){0,1000}"|[^"][^'\u2018-\u201e\n]{0,64}['\u2018-\u201e])\s{0,8}:/y;
+
 /**
  * Finds the outermost stretches of a text that open like a JSON object, without parsing them.
- * It only moves forward, so its time is linear whatever the text.
+ * It reads no character more than a few times, so its time is linear whatever the text.
  */
 export class ObjectScanner {
   /** Where the stretch found last begins and ends. */
@@ -28,6 +37,10 @@ export class ObjectScanner {
   depth = 0;
   /** Whether it has no key. */
   empty = false;
+  /** Whether its first key is bare, or has escaped quotes. */
+  loose = false;
+  /** No loose stretch begins before this point. */
+  #looseFrom = 0;
   /** Comments before this point have been read once already. */
   #commentsRead = 0;
 
@@ -38,9 +51,16 @@ export class ObjectScanner {
     const { text } = this;
     for (let at = this.end; at < text.length; at++) {
       if (text.charCodeAt(at) !== OPEN_BRACE && (at = text.indexOf("{", at)) < 0) break;
-      let first = text.charCodeAt(at + 1);
-      if (first <= SPACE || first === SLASH) first = text.charCodeAt(this.#afterBlanks(at + 1));
-      if (first !== CLOSE_BRACE && !isQuote(first)) continue;
+      let key = at + 1;
+      let first = text.charCodeAt(key);
+      if (first === OPEN_BRACE) continue;
+      if (first === SLASH || isBlank(first)) first = text.charCodeAt(key = this.#afterBlanks(key));
+      this.loose = first !== CLOSE_BRACE && !isQuote(first);
+      if (this.loose && (first === OPEN_BRACE || at < this.#looseFrom || !this.#matches(LOOSE_KEY, key))) continue;
+      // Prose may quote a lone brace: "{".
+      if (key === at + 1 && isQuote(first) && isQuote(text.charCodeAt(at - 1)) && !this.#matches(QUOTED_KEY, key)) {
+        continue;
+      }
       this.start = at;
       this.empty = first === CLOSE_BRACE;
       this.end = this.#close(at);
@@ -50,10 +70,21 @@ export class ObjectScanner {
     return false;
   }
 
+  /** Takes the loose stretch found last for prose, and goes on inside it. */
+  enter(): void {
+    this.#looseFrom = this.end;
+    this.end = this.start + 1;
+  }
+
+  #matches(pattern: RegExp, at: number): boolean {
+    pattern.lastIndex = at;
+    return pattern.test(this.text);
+  }
+
   /** The first place from `at` that is neither white space nor a comment. */
   #afterBlanks(at: number): number {
     for (;;) {
-      while (this.text.charCodeAt(at) <= SPACE) at++;
+      while (isBlank(this.text.charCodeAt(at))) at++;
       const end = at < this.#commentsRead ? at : this.#afterComment(at);
       if (end === at) return at;
       at = this.#commentsRead = end;
@@ -86,6 +117,7 @@ export class ObjectScanner {
       else if (code === CLOSE_BRACE && --braces === 0) break;
       else if (code === OPEN_BRACKET) deepest = Math.max(deepest, braces + ++brackets);
       else if (code === CLOSE_BRACKET && brackets > 0) brackets--;
+      else if (code === BACKSLASH) at++;
       else if (code === SLASH) at = Math.max(at, this.#afterComment(at) - 1);
       else if (code === BACKTICK && text.charCodeAt(at - 1) === NEWLINE && text.startsWith("```", at)) break;
     }

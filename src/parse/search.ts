@@ -1,7 +1,8 @@
 import { PARSE_LIMITS, ParseError } from "./error.ts";
+import { Keys } from "./keys.ts";
 import { type Fault, type JsonObject, readObject } from "./lenient_json.ts";
 import { ObjectScanner } from "./scanner.ts";
-import { searchOrder, type Span } from "./sections.ts";
+import { type Part, searchOrder, type Span } from "./sections.ts";
 
 /** Wording a problem is slow, and only the first is reported, so it is put off. */
 export type Fit<T> = { value: T } | { problem(): string };
@@ -26,6 +27,7 @@ interface Complaints {
 }
 
 const TOO_DEEP: Fault = { offset: 0, fault: `it nests more than ${PARSE_LIMITS.depth} levels deep` };
+const LOOSE: Fault = { offset: 0, fault: 'keys need plain double quotes (")' };
 
 function refusal(prompt: string, { misfit, broken }: Complaints): ParseError {
   if (!broken) return new ParseError(misfit);
@@ -39,35 +41,34 @@ function refusal(prompt: string, { misfit, broken }: Complaints): ParseError {
 class PartSearch<T> {
   readonly complaints: Complaints = {};
   readonly #text: string;
-  readonly #offset: number;
 
-  constructor(prompt: string, { start, end }: Span, private readonly target: Target<T>) {
-    this.#text = prompt.slice(start, end);
-    this.#offset = start;
+  constructor(prompt: string, private readonly part: Part, private readonly target: Target<T>) {
+    this.#text = prompt.slice(part.start, part.end);
   }
 
   /** The first object that names one of the keys and fits. Objects that do not spell a key are never parsed. */
-  aimed(): Found<T> | null {
+  aimed(keys: Keys): Found<T> | null {
     const text = this.#text;
-    const { keys } = this.target;
-    // Not RegExp.escape: authors also test their agents under Node 20.
-    const names = keys.map((key) => key.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|");
-    const spelledKey = new RegExp(`["'\\u2018-\\u201e](?:${names})["'\\u2018-\\u201e]`);
-    const hint = new RegExp(`${spelledKey.source}|\\\\[u/]`, "g");
+    const { hint } = keys;
     const scanner = new ObjectScanner(text);
+    const filter: Filter = {
+      counts: (object) => keys.names.some((key) => Object.hasOwn(object, key)),
+      countsBroken: (source) => keys.quoted.test(source) || keys.loose.test(source),
+    };
+    hint.lastIndex = 0;
     for (let match = hint.exec(text); match && scanner.next();) {
       if (match.index < scanner.start) {
         hint.lastIndex = scanner.start;
         match = hint.exec(text);
       }
       if (!match || match.index >= scanner.end || scanner.empty) continue;
-      const found = this.#attempt(scanner, {
-        counts: (object) => keys.some((key) => Object.hasOwn(object, key)),
-        countsBroken: (source) => spelledKey.test(source),
-      });
-      if (found) return found;
+      if (scanner.loose && !keys.loose.test(text.slice(scanner.start, scanner.end))) scanner.enter();
+      else {
+        const found = this.#attempt(scanner, filter);
+        if (found) return found;
+      }
     }
-    if (!this.complaints.misfit && !this.complaints.broken) this.#noteUnquoted(names);
+    if (this.part.typed && !this.complaints.misfit && !this.complaints.broken) this.#noteSlip(keys);
     return null;
   }
 
@@ -82,10 +83,10 @@ class PartSearch<T> {
     return empty && !this.complaints.misfit && !this.complaints.broken ? this.#attempt(empty) : null;
   }
 
-  #attempt({ start, end, depth }: Stretch, filter?: Filter): Found<T> | null {
+  #attempt({ start, end, depth, loose }: Stretch, filter?: Filter): Found<T> | null {
     const source = this.#text.slice(start, end);
-    const offset = this.#offset + start;
-    const object = depth > PARSE_LIMITS.depth ? TOO_DEEP : readObject(source);
+    const offset = this.part.start + start;
+    const object = loose ? LOOSE : depth > PARSE_LIMITS.depth ? TOO_DEEP : readObject(source);
     if ("fault" in object) {
       if (!filter || filter.countsBroken(source)) {
         this.complaints.broken ??= { ...object, offset: offset + object.offset };
@@ -99,14 +100,17 @@ class PartSearch<T> {
     return null;
   }
 
-  /** `{branch: "main"}` is no JSON, but it is surely meant as input: a later part must not stand in for it. */
-  #noteUnquoted(names: string): void {
-    const index = this.#text.search(new RegExp(`\\{\\s*(?:${names})\\s*:\\s*(?:["'\\d[]|true|false)`));
-    if (index >= 0) this.complaints.broken = { offset: this.#offset + index, fault: 'keys need double quotes (")' };
+  /** An object with a misspelt key is surely meant as input: a later part must not stand in for it. */
+  #noteSlip(keys: Keys): void {
+    const slip = keys.misspelt(this.#text);
+    if (!slip) return;
+    const fit = this.target.fit({});
+    const lacking = "problem" in fit ? `${fit.problem()}. ` : "";
+    this.complaints.misfit = `${lacking}The key "${slip.found}" is unknown. Did you mean "${slip.meant}"?`;
   }
 }
 
-type Stretch = Span & { depth: number };
+type Stretch = Span & { depth: number; loose?: boolean };
 
 interface Filter {
   counts(object: JsonObject): boolean;
@@ -129,7 +133,8 @@ export function search<T>(prompt: string, target: Target<T>): Found<T> {
     return null;
   };
   const keyed = target.keys.length > 0;
-  const found = (keyed ? decide((part) => part.aimed()) : null) ?? decide((part) => part.any(keyed));
+  const keys = new Keys(target.keys);
+  const found = (keyed ? decide((part) => part.aimed(keys)) : null) ?? decide((part) => part.any(keyed));
   if (found) return found;
   const wanted = keyed ? ` Add one with the keys it needs from: ${target.keys.join(", ")}` : "";
   throw new ParseError(`No JSON object found in the prompt.${wanted}`);

@@ -2,9 +2,12 @@
 export const HEADINGS = {
   time: "## Current time",
   earlierRuns: "## Earlier runs",
+  asked: "#### It was asked",
+  answered: "#### It answered",
   followUp: "### Follow-up",
   signal: "## Signal",
   previousSteps: "## Previous steps",
+  feedback: "## Feedback from friday-dev",
 } as const;
 
 /** A stretch of a prompt. */
@@ -13,20 +16,26 @@ export interface Span {
   end: number;
 }
 
-/** Earlier runs come last: they hold what this task's agents answered, which is the least likely to be input. */
-const SEARCH_ORDER = [HEADINGS.signal, HEADINGS.followUp, HEADINGS.previousSteps, HEADINGS.earlierRuns, HEADINGS.time];
-const HEADING_LINE = new RegExp(`\\n(${SEARCH_ORDER.join("|")})(?=\\r?\\n)`, "g");
+export interface Part extends Span {
+  /** Whether a person wrote it. */
+  typed: boolean;
+}
 
-/** The parts of `prompt` in the order in which they are searched for input, the task first. */
-export function searchOrder(prompt: string): Span[] {
-  const starts = new Map<string | undefined, number>();
-  for (const { 1: heading, index } of prompt.matchAll(HEADING_LINE)) {
-    if (!starts.has(heading)) starts.set(heading, index);
+const HEADING_LINE = new RegExp(`\\n(${Object.values(HEADINGS).join("|")})(?=\\r?\\n)`, "g");
+
+/**
+ * The parts of `prompt` that may hold input, in the order in which they are searched. Follow-ups correct the task,
+ * so they come before it, newest first. What a check printed or an earlier run answered is never input.
+ */
+export function searchOrder(prompt: string): Part[] {
+  const task = { heading: "", start: 0, end: prompt.length };
+  const spans = [task];
+  for (const { 1: heading = "", index } of prompt.matchAll(HEADING_LINE)) {
+    (spans.at(-1) ?? task).end = index;
+    spans.push({ heading, start: index, end: prompt.length });
   }
-  const from = (start: number, after: number): Span => ({
-    start,
-    end: Math.min(prompt.length, ...[...starts.values()].filter((other) => other > after)),
-  });
-  const sections = SEARCH_ORDER.map((heading) => starts.get(heading)).filter((start) => start !== undefined);
-  return [from(0, -1), ...sections.map((start) => from(start, start))];
+  const under = (wanted: string): Span[] => spans.filter(({ heading }) => heading === wanted);
+  const typed = [...under(HEADINGS.followUp), ...under(HEADINGS.asked).reverse(), task];
+  const given = [HEADINGS.signal, HEADINGS.previousSteps, HEADINGS.earlierRuns, HEADINGS.time].flatMap(under);
+  return [...typed, ...given].map(({ start, end }, index) => ({ start, end, typed: index < typed.length }));
 }

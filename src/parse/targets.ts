@@ -35,6 +35,9 @@ export const ANY_OBJECT: Target<JsonObject> = { keys: [], fit: (value) => ({ val
 
 /** An object that fits `schema`, which errors call `name`. */
 export function schemaTarget<T>(schema: z.ZodType<T>, name: string): Target<T> {
+  if (typeof schema?.safeParse !== "function") {
+    throw new TypeError("A schema must be made with zod. Wrap its fields: z.object({ name: z.string() }).");
+  }
   return {
     keys: keysOf(schema),
     fit(object) {

@@ -13,7 +13,7 @@ import { runTurn } from "./turn.ts";
 export interface Conversation {
   readonly agent: Agent;
   /** Runs one turn. Throws if the run is stopped, or passes its budget. */
-  ask(followUp: string | null): Promise<Verdict>;
+  ask(feedback: string | null): Promise<Verdict>;
 }
 
 export async function openConversation(job: Job, host: Host, confinement: Confinement): Promise<Conversation> {
@@ -26,9 +26,9 @@ export async function openConversation(job: Job, host: Host, confinement: Confin
   const spent = new AbortController();
   const signal = AbortSignal.any([host.signal, spent.signal]);
 
-  async function ask(followUp: string | null): Promise<Verdict> {
+  async function ask(feedback: string | null): Promise<Verdict> {
     const { name, profile } = agent;
-    const parts = { ...job.prompt, earlierRuns, followUp };
+    const parts = { ...job.prompt, earlierRuns, feedback };
     const before = usage;
     announce(host, `Starting ${name} with ${job.autonomy} autonomy`);
     const verdict = await runTurn(agent, {
@@ -71,7 +71,7 @@ export async function openConversation(job: Job, host: Host, confinement: Confin
     const summary = "It met a rate limit. Whatever it had changed is in the worktree.";
     earlierRuns.push({ id: job.runId, agent: name, status: "failed", summary });
     [agent, model] = [next, null];
-    return await ask(followUp);
+    return await ask(feedback);
   }
 
   return {

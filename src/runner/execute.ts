@@ -37,12 +37,11 @@ async function work(job: Job, host: Host, outcome: Outcome): Promise<void> {
   // The sandbox is probed while git works.
   void sandboxProblem(host.settings);
   using confinement = await failingAs("setup_failed", () => enterWorktree(job, host));
-  const news = writes ? await failingAs("setup_failed", () => prepareWorktree(job, host, confinement)) : null;
+  let feedback = writes ? await failingAs("setup_failed", () => prepareWorktree(job, host, confinement)) : null;
   const conversation = await openConversation(job, host, confinement);
-  let followUp = [job.prompt.followUp, news].filter(Boolean).join("\n\n") || null;
 
   for (let attempts = 1;; attempts++) {
-    const verdict = await conversation.ask(followUp).catch((interruption: unknown) => ({ interruption }));
+    const verdict = await conversation.ask(feedback).catch((interruption: unknown) => ({ interruption }));
     outcome.agent = conversation.agent.name;
     outcome.coding = conversation.agent.kind !== "code";
     const kept = keepWork(job, host, outcome);
@@ -71,7 +70,7 @@ async function work(job: Job, host: Host, outcome: Outcome): Promise<void> {
         `${complaint(check)}\n\nThe work is on its branch. Send a follow-up to mend it.`,
       );
     }
-    followUp = `${complaint(check)}\n\nMend the cause, so that the check passes.`;
+    feedback = `${complaint(check)}\n\nMend the cause, so that the check passes.`;
   }
 }
 

@@ -159,3 +159,24 @@ Deno.test("a cloned project's agents are not even loaded before trust, nor again
   writeFiles(world.repo, { ".friday-dev/agents/shipped.py": `${source}\n` });
   await assertUntouched();
 });
+
+Deno.test("a denial names what an agent can do instead of a flag that it cannot pass", async () => {
+  await using world = await createWorld();
+  addAgents(world, {
+    "_words.ts": "",
+    "a.ts": typescriptAgent(
+      "ts",
+      `if (prompt === "net") Deno.listen({ hostname: "127.0.0.1", port: 0 });
+    if (prompt === "run") new Deno.Command("true").outputSync();
+    if (prompt === "write") Deno.writeTextFileSync("file", "");
+    if (prompt === "import") await import("./_words");
+    return err({ code: 1 });`,
+    ),
+  });
+  const cases = { net: /ctx\.http/, run: /"bash"/, write: /workspace-write/, import: /_words/, object: /code: 1/ };
+  for (const [prompt, expected] of Object.entries(cases)) {
+    const { error, log } = await exec(world, ["ts", prompt, "--autonomy", "read-only"]);
+    assert.match(error, expected);
+    assert.doesNotMatch(error + log, /--allow|sloppy/);
+  }
+});

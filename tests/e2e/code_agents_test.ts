@@ -160,5 +160,29 @@ Deno.test("agent new writes agents that run and type-check, and overwrites nothi
   await assert.rejects(deno(["check", "--quiet", "greet.ts", "_wrong.ts"], { cwd }), (error: Error) => {
     return /'progres' does not exist on type 'Stream'/.test(error.message) && !/Found \d+ errors/.test(error.message);
   });
-  for (const name of ["greet", "claude", "../up"]) assert.equal((await world.cli(["agent", "new", name])).code, 1);
+  for (const name of ["greet", "claude", "../up", "test_writer"]) {
+    assert.equal((await world.cli(["agent", "new", name])).code, 1);
+  }
+});
+
+Deno.test("a retry after a failed check keeps the person's follow-up as its input, and long integers stay exact", async () => {
+  const check = `echo 'expected {"version": "1.0.0"}'; grep -q again tries`;
+  await using world = await createWorld({ config: { check } });
+  addAgents(world, {
+    "first.py": pythonAgent("first", 'return ok({"id": 1234567890123456789})'),
+    "set.py": pythonAgent(
+      "set",
+      `open("tries", "w").write("again" if "expected" in ctx.follow_up else "once")
+return ok([parse_input(prompt)["version"], str(ctx.input.get("id"))])`,
+    ),
+  });
+  const { call, finish } = await world.connect();
+  const first = await call("create_task", { title: "First" });
+  await finish((await call("run_agent", { task_id: first.id, agent: "first" })).id);
+  await call("update_task", { task_id: first.id, status: "done" });
+  const task = await call("create_task", { title: 'Set {"version": "2.0.0"}', depends_on: [first.id] });
+  const run = await finish(
+    (await call("run_agent", { task_id: task.id, agent: "set", message: 'No: {"version": "3.0.0"}' })).id,
+  );
+  assert.deepEqual([run.check?.attempts, run.result], [2, '["3.0.0","1234567890123456789"]'], run.error);
 });

@@ -121,3 +121,16 @@ Deno.test("an agent uses the packages of a .venv beside it", async () => {
   writeFiles(site, { "extra.py": 'NAME = "installed"' });
   assert.equal(await execData(world, ["own", ""]), "installed");
 });
+
+Deno.test("a union takes the dataclass that uses the most keys, and multiprocessing finds the agent's functions", async () => {
+  await using world = await createWorld();
+  const top = `; import multiprocessing
+Short, Long = make_dataclass("Short", [("name", str)]), make_dataclass("Long", [("name", str), ("email", str)])
+def double(n): return 2 * n`;
+  const body = `person = parse_input(prompt, make_dataclass("Input", [("person", Short | Long)])).person
+pools = [multiprocessing.get_context(method).Pool(1) for method in ("spawn", "forkserver")]
+return ok([person, [pool.apply(double, [2]) for pool in pools]])`;
+  addAgents(world, { "a.py": `${pythonAgent("py", body, { top })}run()\n` });
+  const person = { name: "Ada", email: "ada@example.com" };
+  assert.deepEqual(await execData(world, ["py", JSON.stringify({ person })]), [person, [4, 4]]);
+});

@@ -16,6 +16,8 @@ const PIECES = [
     "```",
     "\n```json\n",
     '{"a":',
+    "{a:",
+    "branch:",
     '{"branch":',
     '"repository"',
     '"operation"',
@@ -27,7 +29,7 @@ const PIECES = [
 ];
 const piecesOf = (pieces: string[]) => fc.string({ unit: fc.constantFrom(...pieces), maxLength: 40, size: "max" });
 const hostile = piecesOf(PIECES);
-const braceless = piecesOf(PIECES.filter((piece) => !piece.includes("{")));
+const braceless = piecesOf(PIECES.filter((piece) => !piece.includes("{") && !piece.includes("\n#")));
 const config = fc.record({ repository: hostile, branch: hostile }, { noNullPrototype: true });
 const object = fc.dictionary(fc.oneof(hostile, fc.string()), fc.oneof(hostile, fc.jsonValue({ maxDepth: 3 })), {
   minKeys: 1,
@@ -42,6 +44,7 @@ const parts = fc.record({
     maxLength: 2,
   }),
   followUp: fc.option(hostile),
+  feedback: fc.option(hostile),
   signal: fc.option(object),
   previousSteps: fc.array(fc.record({ task_id: fc.nat(), title: hostile, result: hostile }), { maxLength: 2 }),
 });
@@ -96,10 +99,21 @@ export const PARSER_PROPERTIES = {
     assert.deepEqual(parseInput(loose), JSON.parse(json));
   }),
 
-  "the task's object wins over all other parts": fc.property(parts, config, config, (given, wanted, other) => {
-    const prompt = renderPrompt({ ...given, title: "Deploy", description: JSON.stringify(wanted), signal: other });
-    assert.deepEqual(parseInput(prompt, Config), wanted);
-  }),
+  "the task's object wins over the signal, earlier runs and steps": fc.property(
+    parts,
+    config,
+    config,
+    (given, wanted, other) => {
+      const prompt = renderPrompt({
+        ...given,
+        followUp: null,
+        title: "Deploy",
+        description: JSON.stringify(wanted),
+        signal: other,
+      });
+      assert.deepEqual(parseInput(prompt, Config), wanted);
+    },
+  ),
 
   "a task's object that is cut short never gives way to another": fc.property(
     parts,
@@ -109,7 +123,7 @@ export const PARSER_PROPERTIES = {
     (given, wanted, other, cut) => {
       const json = JSON.stringify({ ...wanted, fallback: other });
       const description = json.slice(0, 13 + cut % (json.length - 13));
-      const prompt = renderPrompt({ ...given, title: "Deploy", description, signal: other });
+      const prompt = renderPrompt({ ...given, followUp: null, title: "Deploy", description, signal: other });
       assert.throws(() => parseInput(prompt, Config), /line 3/);
     },
   ),

@@ -125,8 +125,63 @@ Deno.test("the enriched prompt has a section for each thing that there is to say
   });
   assert.deepEqual(prompt.trimEnd().split("\n\n"), [
     ...["Task: Deploy", "Soon.\n## Notes\n\\##  signal", "## Current time", BARE.time],
-    ...["## Earlier runs", "### Run 4: ops, failed", "```text\nNo space\n```", "### Follow-up", "Try again"],
+    ...[
+      "## Earlier runs",
+      "### Run 4: ops, failed",
+      "#### It answered",
+      "```text\nNo space\n```",
+      "### Follow-up",
+      "Try again",
+    ],
     ...["## Signal", '```json\n{"ref":"main"}\n```'],
     ...["## Previous steps", "### Task 7: Build", '```json\n{"image":"a"}\n```'],
   ]);
+});
+
+const STEP = [{ task_id: 7, title: "Build", result: JSON.stringify(OLD) }];
+
+Deno.test("mistyped input is refused, and no earlier step stands in for it", () => {
+  const slips: [string, RegExp][] = [
+    ['{"repositry": "new"}', /missing .*"repositry" is unknown\. Did you mean "repository"/],
+    ['{"Branch": "new"}', /Did you mean "branch"/],
+    ["{repository: new}", /line 3 .*double quotes/],
+    ["{id: 1, repository: new}", /double quotes/],
+    [String.raw`{\"repository\":\"new\"}`, /double quotes/],
+    [`{repository: "a", previous: ${JSON.stringify(APP)}}`, /double quotes/],
+  ];
+  for (const [description, expected] of slips) {
+    assert.throws(() => parseInput(renderPrompt({ ...BARE, description, previousSteps: STEP }), Config), expected);
+  }
+  assert.throws(() => parseInput(renderPrompt({ ...BARE, description: "{a: 1}", previousSteps: STEP })), /quotes/);
+});
+
+Deno.test("odd spaces, a quoted brace and braces of prose do not hide the object", () => {
+  const json = JSON.stringify(APP);
+  const spaced = JSON.stringify(APP, null, "\u00a0\u2003");
+  for (
+    const description of [
+      spaced,
+      `Replace the "{" sign. ${json}`,
+      `Run "${json}"`,
+      `{ note: ${json} }`,
+      `a {b: c ${json}`,
+    ]
+  ) {
+    assert.deepEqual(parseInput(renderPrompt({ ...BARE, description, previousSteps: STEP }), Config), APP);
+  }
+  assert.deepEqual(parseInput('{\u00a0"a": "b\u00a0c"}'), { a: "b\u00a0c" });
+  assert.throws(() => parseInput("{a:".repeat(300_000) + '"branch"', Config), ParseError);
+});
+
+Deno.test("the newest follow-up with input wins, and neither a check's output nor an answer is input", () => {
+  const [app, old] = [JSON.stringify(APP), JSON.stringify(OLD)];
+  const run = (message: string | null) => ({ id: 1, agent: "ops", status: "failed", message, summary: old });
+  const parse = (parts: object) => parseInput(renderPrompt({ ...BARE, feedback: old, ...parts }), Config);
+  assert.deepEqual(parse({ description: old, earlierRuns: [run(old)], followUp: `use ${app}` }), APP);
+  assert.deepEqual(parse({ description: old, earlierRuns: [run(old), run(app), run(null)], followUp: "again" }), APP);
+  assert.throws(() => parse({ earlierRuns: [run(null)] }), /No JSON/);
+});
+
+Deno.test("fields that are not wrapped in a schema are refused with the remedy", () => {
+  assert.throws(() => parseInput("{}", { a: z.number() } as never), /z\.object/);
 });

@@ -4,6 +4,7 @@ import { FridayError } from "../../model/errors.ts";
 import { PYTHON_FILES } from "../../sdk/python_files.static.ts";
 import { TYPESCRIPT_FILES } from "../../sdk/typescript_files.static.ts";
 import { exists, replaceFile } from "../../system/files.ts";
+import { NO_AGENT } from "./sources.ts";
 
 const typescriptAgent = (id: string): string =>
   `import { agent, ok, parseInput, z } from "friday-dev/sdk";
@@ -55,6 +56,7 @@ const EDITOR_SETTINGS = {
       "friday-dev/sdk": SDK_ENTRY,
       "zod": manifest.imports.zod,
       "jsonc-parser": manifest.imports["jsonc-parser"],
+      "fastest-levenshtein": manifest.imports["fastest-levenshtein"],
     },
     compilerOptions: { strict: true },
   },
@@ -77,6 +79,12 @@ function writeAll(folder: string, files: Record<string, string>): void {
 /** Writes a working agent into `folder`, and beside it the SDK's types. Gives the agent's file. */
 export function scaffold(folder: string, { id, python }: { id: string; python: boolean }): string {
   const name = `${id}.${python ? "py" : "ts"}`;
+  if (NO_AGENT.test(name)) {
+    throw new FridayError(
+      "invalid",
+      `A file named ${name} is taken for a test or for types, and is not loaded. Choose another name.`,
+    );
+  }
   if (exists(join(folder, name))) {
     throw new FridayError("conflict", `Cannot write ${join(folder, name)}: it exists. Choose another name.`);
   }

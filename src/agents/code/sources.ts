@@ -7,7 +7,7 @@ export const FRIDAY = "friday";
 
 export const SOURCE = /\.(ts|mts|js|mjs|py)$/i;
 /** Hidden and private names, installed packages, tests and type declarations. */
-const NO_AGENT = /^[._]|^(node_modules|venv|friday_agent_sdk)$|^test_|[._]test\.\w+$|\.d\.ts$/i;
+export const NO_AGENT = /^[._]|^(node_modules|venv|friday_agent_sdk)$|^test_|[._]test\.\w+$|\.d\.ts$/i;
 
 export function isPython(file: string): boolean {
   return extname(file).toLowerCase() === ".py";

@@ -16,6 +16,22 @@ export type Loader = (file: string | null) => Promise<CodeAgent | null>;
 
 const PLACE = /(file:\/\/\S+?):(\d+):\d+/g;
 
+/** In place of Deno's advice to pass a flag, which an author cannot do. */
+const REMEDIES: Record<string, string> = {
+  net: "Use ctx.http.fetch.",
+  run: 'Use ctx.tools.call("bash", { command }).',
+  read: "An agent reads its worktree and its own folder, and what the config lists under sandbox.readable.",
+  write: "An agent writes ctx.workspace.stateDir, and with workspace-write autonomy its worktree.",
+};
+
+function withRemedy(words: string): string {
+  return words
+    .replace(/, (?:run again with|specify the required permissions)[^\n]*?--allow-(\w+)[^\n]*/, (_, kind: string) => {
+      return `. ${REMEDIES[kind] ?? "That takes skip-permissions-unsafe autonomy."}`;
+    })
+    .replace(/ or run with --(?:unstable-)?sloppy-imports/, "");
+}
+
 /** What was thrown, after the innermost place in the agent's own code. */
 function crash(error: unknown, file: string | null): AgentMessage {
   const { name = "Error", stack = "" } = error instanceof Error ? error : {};
@@ -25,15 +41,17 @@ function crash(error: unknown, file: string | null): AgentMessage {
   // Deno wraps what goes wrong in an import in a TypeError, with the place in its message.
   const words = `${name}: ${error instanceof Error ? error.message : Deno.inspect(error)}`
     .replace(/^TypeError: (?=\w*Error: )|\s+at file:\S+$/g, "");
-  if (frames.length > 2) console.error("%s", frames.join("\n"));
+  if (frames.length > 2) console.error("%s", withRemedy(frames.join("\n")));
   const reason = ERR_REASONS.find((reason) => error instanceof LlmError && error.reason === reason);
-  return { type: "err", error: clip(place ? `${place}: ${words}` : words, LIMITS.result), reason };
+  return { type: "err", error: clip(withRemedy(place ? `${place}: ${words}` : words), LIMITS.result), reason };
 }
 
 function outcome(returned: unknown): AgentMessage {
   const result = returned as AgentResult | null | undefined;
   if (result?.ok === false && "error" in result) {
-    return { type: "err", error: messageOf(result.error), reason: result.reason };
+    const error: unknown = result.error;
+    const words = typeof error === "string" || error instanceof Error ? messageOf(error) : Deno.inspect(error);
+    return { type: "err", error: words, reason: result.reason };
   }
   if (result?.ok !== true || !("data" in result)) return { type: "misreturn", what: clip(Deno.inspect(returned), 200) };
   try {

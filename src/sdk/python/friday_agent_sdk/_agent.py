@@ -1,5 +1,6 @@
 """The decorator that declares an agent."""
 
+import os
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import TypeVar
@@ -7,7 +8,9 @@ from typing import TypeVar
 from ._context import AgentContext
 from ._result import AgentResult
 from ._schema import as_schema
-from ._wire import Json, channel, given
+from ._wire import Json, given
+
+FILE_VARIABLE = "FRIDAY_DEV_AGENT_FILE"
 
 Handler = Callable[[str, AgentContext], AgentResult | Awaitable[AgentResult]]
 H = TypeVar("H", bound=Handler)
@@ -64,7 +67,5 @@ def agent(
 
 def run() -> None:
     """May end an agent's file. friday-dev starts the agent itself, so this only tells a plain `python` what to do."""
-    try:
-        channel()
-    except RuntimeError as error:
-        raise SystemExit(str(error)) from None
+    if FILE_VARIABLE not in os.environ:
+        raise SystemExit("Run this agent with: friday-dev exec FILE PROMPT")

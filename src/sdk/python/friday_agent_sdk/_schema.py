@@ -92,13 +92,19 @@ def _expect(fits: bool, hint: Any) -> None:
         raise _Misfit(f"JSON parsed but doesn't match {hint}")
 
 
+def _loss(option: Any, value: Any) -> tuple[int, bool]:
+    """Ranks the options of a union: first the one that drops the fewest keys, then the value's own type."""
+    is_object = isinstance(value, dict) and isinstance(option, type) and dataclasses.is_dataclass(option)
+    return len(value.keys() - _fields(option).keys()) if is_object else 0, option is not type(value)
+
+
 def build(hint: Any, value: Any) -> Any:
     """`value` as a `hint`. Keys that a dataclass does not have are dropped."""
     origin, arguments = get_origin(hint) or hint, get_args(hint)
     if hint in (Any, object):
         return value
     if origin in _UNIONS:
-        for option in sorted(arguments, key=lambda option: option is not type(value)):
+        for option in sorted(arguments, key=lambda option: _loss(option, value)):
             try:
                 return build(option, value)
             except _Misfit:

@@ -1,28 +1,26 @@
 """Loads an agent's file, and plays its part on the wire."""
 
+import importlib
 import os
 import reprlib
 import sys
 import traceback
 from collections.abc import Coroutine
-from types import ModuleType
 
-from ._agent import Declared, declared
+from ._agent import FILE_VARIABLE, Declared, declared
 from ._capabilities import LlmError
 from ._context import create_context
 from ._result import ErrResult, OkResult
 from ._wire import Json, connect, given, to_json
 
-_MODULE = "friday_agent"
+_MODULE = "friday_agent_sdk._loaded"
 
 
 def _load(file: str) -> Declared | None:
     # Last, so that an agent named time.py or email.py takes no module's place.
     sys.path.append(os.path.dirname(file))
-    module = sys.modules[_MODULE] = ModuleType(_MODULE)
-    module.__file__ = file
-    with open(file, "rb") as source:
-        exec(compile(source.read(), file, "exec"), vars(module))
+    os.environ[FILE_VARIABLE] = file
+    importlib.import_module(_MODULE)
     own = [found for found in declared if found.handler.__module__ == _MODULE] or declared
     if len(own) > 1:
         raise RuntimeError(f"The file declares {len(own)} agents. Give each a file of its own.")
