@@ -90,9 +90,9 @@ Deno.test("each fault in a config is named with its file and line", () => {
   }
 });
 
-Deno.test("a variable's value arrives unchanged, and is not expanded again", () => {
+Deno.test("a variable's value arrives unchanged, and is not expanded again", async () => {
   const pieces = fc.array(fc.oneof(fc.string(), fc.constantFrom("${V}", "$&", '"', "\\", "$${")), { minLength: 1 });
-  fc.assert(
+  await fc.assert(
     fc.property(pieces.map((parts) => `x${parts.join("")}`), (value) => {
       using at = place({ V: value, EMPTY: "" });
       at.inHome({ check: "${V}|${env:V}|${UNSET:-a}|${EMPTY:-b}|${EMPTY}|$${V}|$V" });

@@ -30,8 +30,8 @@ function entriesOf(events: RunEvent[]) {
   return transcript.entries;
 }
 
-Deno.test("every line of a diff carries the numbers that it has in the two versions", () => {
-  fc.assert(
+Deno.test("every line of a diff carries the numbers that it has in the two versions", async () => {
+  await fc.assert(
     fc.property(lines, lines, (before, after) => {
       const [old, next] = [before, after].map((version) => version.map((line) => `${line}\n`).join(""));
       const body = createTwoFilesPatch("a/x", "b/x", old, next).replace(/^=+\n/, "");
@@ -78,8 +78,8 @@ Deno.test("an edited line has just its changed words marked, and keeps its text 
   assert.equal(spans.get(shown[2])[0].kind, "hljs-keyword");
 });
 
-Deno.test("highlighting changes no character and no line", () => {
-  fc.assert(
+Deno.test("highlighting changes no character and no line", async () => {
+  await fc.assert(
     fc.property(lines, fc.constantFrom("ts", "html", "md", "py", "unknown", "constructor"), (code, language) => {
       fc.pre(code.length > 0);
       assert.deepEqual(highlight(code, language).map((spans) => spans.map(({ text }) => text).join("")), code);
@@ -101,12 +101,12 @@ Deno.test("a log pairs each result with its call, however they interleave", () =
   assert.deepEqual(pairs(matching(entries, "TWO")), [["second", "two"]]);
 });
 
-Deno.test("a log keeps every line of output in order, under its own stream", () => {
+Deno.test("a log keeps every line of output in order, under its own stream", async () => {
   const event = fc.record({
     type: fc.constantFrom("stdout", "stdout", "stdout", "stderr"),
     text: fc.constantFrom(...PIECES),
   });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(event, { size: "medium" }), (events) => {
       const shown = entriesOf(events).flatMap(({ type, lines }) => lines.map((text) => [type, text]));
       assert.deepEqual(shown, events.map(({ type, text }) => [type, text]));

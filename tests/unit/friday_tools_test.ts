@@ -44,9 +44,9 @@ Deno.test("a file reads the same however it was saved, and an edit keeps that fo
   }
 });
 
-Deno.test("a replacement changes the match and no other character, whatever the line endings", () => {
+Deno.test("a replacement changes the match and no other character, whatever the line endings", async () => {
   const text = fc.string({ unit: fc.constantFrom("a", " ", "\n", "\r\n", "é") });
-  fc.assert(
+  await fc.assert(
     fc.property(text, text, text, (before, middle, after) => {
       const old = `<${middle.replaceAll("\r\n", "\n")}>`;
       assert.equal(

@@ -23,10 +23,10 @@ Deno.test("only addresses on the public internet count as public", () => {
   }
 });
 
-Deno.test("an IPv4 address keeps its class when it is wrapped in IPv6", () => {
+Deno.test("an IPv4 address keeps its class when it is wrapped in IPv6", async () => {
   const same = (address: string) =>
     ["::ffff:", "64:ff9b::"].every((prefix) => isPublicAddress(prefix + address) === isPublicAddress(address));
-  fc.assert(fc.property(fc.ipV4(), same), { seed: 1, numRuns: 500 });
+  await fc.assert(fc.property(fc.ipV4(), same), { seed: 1, numRuns: 500 });
 });
 
 Deno.test("an allowed host matches by its whole name, and by port if it gives one", () => {

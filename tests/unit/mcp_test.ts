@@ -30,9 +30,9 @@ Deno.test("the tool list is small, and holds nothing that strict clients drop", 
   assert.ok(bytes < 12_000, `${bytes} bytes`);
 });
 
-Deno.test("any project name or search text survives the trip through a URI", () => {
+Deno.test("any project name or search text survives the trip through a URI", async () => {
   const texts = fc.string({ unit: "grapheme", minLength: 1 }).filter((text) => text !== "list");
-  fc.assert(
+  await fc.assert(
     fc.property(texts, (text) => {
       const encoded = encodeURIComponent(text);
       assert.deepEqual(resolveUri(`project://${encoded}`), { operation: "get_project", args: { project: text } });

@@ -13,7 +13,7 @@ const node = fc.record({
   fate: fc.constantFrom("lands", "lands", "lands", "lands", "answers", "fails", "changes nothing", "cannot merge"),
 });
 
-Deno.test("in any graph, with any failures and order of ends, a task runs once and only after its predecessors land", () => {
+Deno.test("in any graph, with any failures and order of ends, a task runs once and only after its predecessors land", async () => {
   using scratch = scratchStore();
   const { app, store, project } = scratch;
   const property = fc.property(
@@ -60,5 +60,5 @@ Deno.test("in any graph, with any failures and order of ends, a task runs once a
       assert.equal(getPlan(store, plan.id).status, landed.size === tasks.length ? "succeeded" : "failed");
     },
   );
-  fc.assert(property, { seed: 4, numRuns: 100 });
+  await fc.assert(property, { seed: 4, numRuns: 100 });
 });

@@ -13,13 +13,13 @@ Deno.test("a server loads alike flat and with a nested transport", () => {
   assert.match(problem({}), /either command or url/);
 });
 
-Deno.test("every tool gets a name of its own that models accept, and is found by it", () => {
+Deno.test("every tool gets a name of its own that models accept, and is found by it", async () => {
   const word = fc.oneof(
     fc.constantFrom("a", "a_", "_a", "a.b", "a_b", "a__a", "x".repeat(60)),
     fc.string({ minLength: 1 }),
   );
   const servers = fc.uniqueArray(fc.tuple(word, fc.uniqueArray(word)), { selector: ([name]) => name });
-  fc.assert(
+  await fc.assert(
     fc.property(servers, (list) => {
       const tools = nameTools([], list.map(([name, tools]) => ({ name, tools: tools.map((name) => ({ name })) })));
       for (const tool of tools) {

@@ -78,9 +78,9 @@ Deno.test("a program's report gives the reason of its failure", () => {
   }
 });
 
-Deno.test("no prompt begins with a command or keeps a live mention", () => {
+Deno.test("no prompt begins with a command or keeps a live mention", async () => {
   const text = fc.string({ unit: fc.constantFrom("@", "/", "\\", " ", "\n", "a", "Task:") });
-  fc.assert(
+  await fc.assert(
     fc.property(text, (prompt) => {
       assert.doesNotMatch(literalPrompt(prompt, claude), /^\/|\s@/);
       assert.doesNotMatch(literalPrompt(prompt, gemini), /^\/|[^\\]@/);
@@ -90,7 +90,7 @@ Deno.test("no prompt begins with a command or keeps a live mention", () => {
   );
 });
 
-Deno.test("no line of output makes a reader throw or report a bad count", () => {
+Deno.test("no line of output makes a reader throw or report a bad count", async () => {
   const types = [
     "system",
     "assistant",
@@ -114,7 +114,7 @@ Deno.test("no line of output makes a reader throw or report a bad count", () => 
   let reported = 0;
   const usage = ({ input_tokens, output_tokens }) => (reported++, assert.ok(input_tokens >= 0 && output_tokens >= 0));
   const turn = { confinement: {}, report: { usage, event() {}, session() {}, conclude() {} } } as unknown as Turn;
-  fc.assert(
+  await fc.assert(
     fc.property(fc.constantFrom(claude, codex, gemini, qwen), fc.array(line), (vendor, lines) => {
       const reader = vendor.reader(new Transcript(turn, { name: "agent", signIn: "" }, null));
       for (const line of lines) reader.event(line), reader.record?.(line);
