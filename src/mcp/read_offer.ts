@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import { FridayError } from "../model/errors.ts";
 import { VERSION } from "../model/version.ts";
-import { sha256 } from "../system/digest.ts";
 import type { Environment } from "../system/environment.ts";
 import { replaceFile } from "../system/files.ts";
 import type { Home } from "../system/home.ts";
@@ -41,6 +40,7 @@ export async function readOffer(home: Home, env: Environment): Promise<Offer> {
   if (!Object.keys(DEFAULT_OFFER).some((key) => text.includes(key))) return DEFAULT_OFFER;
 
   const variables = Object.entries(env).filter(([name]) => text.includes(name)).sort();
+  const { sha256 } = await import("../system/digest.ts");
   const source = sha256(JSON.stringify([VERSION, text, variables]));
   const file = join(home.cache, "offer.json");
   const last = attempt((): { source: string; offer: Offer } => JSON.parse(Deno.readTextFileSync(file)));

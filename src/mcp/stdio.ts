@@ -95,7 +95,7 @@ export async function serveStdio(offer: Offer, { home, env, print }: StdioOption
   }
 
   log.info(`Serving MCP on stdio, with the home folder ${home.root}`);
-  await readLines(Deno.stdin.readable, receive, { limit: LIMITS.requestBytes });
+  await readLines(Deno.stdin, receive, { limit: LIMITS.requestBytes });
   await loading;
   await new Promise<void>((resolve) => {
     const timer = setTimeout(resolve, GRACE_MS);

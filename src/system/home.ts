@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
 import { FridayError, messageOf } from "../model/errors.ts";
 import type { Environment } from "./environment.ts";
 
@@ -26,8 +26,10 @@ export function userHome(env: Environment): string {
 }
 
 /** Resolves `path`, taking a leading `~` as a shell would: editors start programs without one. */
-export function expandPath(path: string, env: Environment, from = "."): string {
-  return resolve(from, path.replace(/^~(?=$|[/\\])/, () => userHome(env)));
+export function expandPath(path: string, env: Environment, from?: string): string {
+  const expanded = path.replace(/^~(?=$|[/\\])/, () => userHome(env));
+  // Left to find the working folder itself, `resolve` would load node:process.
+  return resolve(isAbsolute(expanded) ? "." : from ?? Deno.cwd(), expanded);
 }
 
 /** Finds the home folder, and makes it, private to the user, if it is missing. */

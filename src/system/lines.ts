@@ -9,15 +9,29 @@ const NEWLINE = 10;
 const HEAD_BYTES = 64 * 1024;
 const END_BYTES = 200;
 
-/** Feeds each line of `stream` to `onLine`, in bounded memory. Invalid UTF-8 becomes U+FFFD. */
+/** Standard input is best read as it is: the runtime takes milliseconds to load its streams. */
+type Source = ReadableStream<Uint8Array> | Pick<typeof Deno.stdin, "read">;
+
+/** Reads into one buffer, again and again: fresh chunks would pile up faster than they are collected. */
+function readerOf(source: Source, signal?: AbortSignal): () => Promise<Uint8Array | undefined> {
+  let buffer = new Uint8Array(64 * 1024);
+  if ("read" in source) return async () => buffer.subarray(0, await source.read(buffer) ?? 0);
+  const reader = source.getReader({ mode: "byob" });
+  signal?.addEventListener("abort", () => void reader.cancel(), { once: true });
+  return async () => {
+    const { value } = await reader.read(buffer);
+    if (value) buffer = new Uint8Array(value.buffer);
+    return value;
+  };
+}
+
+/** Feeds each line of `source` to `onLine`, in bounded memory. Invalid UTF-8 becomes U+FFFD. `signal` ends a stream. */
 export async function readLines(
-  stream: ReadableStream<Uint8Array>,
+  source: Source,
   onLine: LineHandler,
   { limit = LIMITS.lineBytes, onData, signal }: { limit?: number; onData?: () => void; signal?: AbortSignal } = {},
 ): Promise<void> {
   const decoder = new TextDecoder();
-  // One buffer, read into again and again: fresh chunks would pile up faster than they are collected.
-  let buffer = new Uint8Array(64 * 1024);
   const store = new ArrayBuffer(0, { maxByteLength: limit });
   const pending = new Uint8Array(store);
   let dropped = 0;
@@ -43,21 +57,22 @@ export async function readLines(
     else emit(line);
   };
 
-  const reader = stream.getReader({ mode: "byob" });
-  signal?.addEventListener("abort", () => void reader.cancel(), { once: true });
-  for (let { value } = await reader.read(buffer); value?.length; { value } = await reader.read(buffer)) {
+  const read = readerOf(source, signal);
+  for (let value = await read(); value?.length; value = await read()) {
     onData?.();
     const [first, last] = [value.indexOf(NEWLINE), value.lastIndexOf(NEWLINE)];
-    if (first >= 0) {
+    // Whole lines need not be held, which costs system calls.
+    const held = first >= 0 && (pending.length > 0 || dropped > 0 || first > limit);
+    if (held) {
       hold(value.subarray(0, first));
       release();
-      if (last > first) {
-        for (const line of decoder.decode(value.subarray(first + 1, last)).split("\n")) emit(line);
-      }
+    }
+    const start = held ? first + 1 : 0;
+    if (last >= start) {
+      for (const line of decoder.decode(value.subarray(start, last)).split("\n")) emit(line);
     }
     hold(value.subarray(last + 1));
     consumed(value.length);
-    buffer = new Uint8Array(value.buffer);
   }
   if (pending.length > 0 || dropped > 0) release();
 }

@@ -18,7 +18,7 @@ export class Channel {
 
   /** Reads the host's messages until it closes the input. */
   listen(): Promise<void> {
-    return readLines(Deno.stdin.readable, (line) => this.#receive(JSON.parse(line)), { limit: HOST_LINE_BYTES });
+    return readLines(Deno.stdin, (line) => this.#receive(JSON.parse(line)), { limit: HOST_LINE_BYTES });
   }
 
   #receive(message: HostMessage): void {
