@@ -1,5 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { join } from "node:path";
+import { openLink, REPORTS } from "../../src/cluster/link.ts";
+import { readIdentity } from "../../src/cluster/presence.ts";
+import { appendReport } from "../../src/cluster/reports.ts";
+import { NO_USAGE } from "../../src/model/usage.ts";
+import { openApp } from "../../src/runs/app.ts";
+import { getRun } from "../../src/store/runs.ts";
 import { Store } from "../../src/store/store.ts";
 import { createCluster, heldOn } from "../../tests/support/cluster.ts";
 import { HOLD, start } from "../../tests/support/shell_agents.ts";
@@ -11,6 +17,7 @@ const SLOTS = 5;
 const WAIT_SECONDS = 4;
 const SPEED_UP = 3.5;
 const EVENTS = 200_000;
+const SINGLE_EVENTS = 10_000;
 const TICKS_PER_SECOND = 100;
 
 /** The processor time of a process and of the children that it has waited for. Linux only. */
@@ -61,6 +68,28 @@ async function eventsPerSecond(): Promise<number> {
   return EVENTS / ((Date.parse(ended_at) - begun) / 1000);
 }
 
+/** The same for events that each come in a report of their own, as a slow agent's do. It includes clearing them away. */
+async function singleEventsPerSecond(): Promise<number> {
+  await using cluster = await createCluster();
+  const { id } = await start(cluster, "bench");
+  await cluster.killHub();
+  const app = openApp(cluster.env);
+  using store = app.store;
+  await using link = await openLink(app.settings());
+  const key = { hub: (await readIdentity(app.home)).machine, marker: getRun(store, id).marker };
+  const events = [{ time: new Date().toISOString(), type: "stdout" as const, text: "x".repeat(80) }];
+  for (let logged = 1, after = 0; logged <= SINGLE_EVENTS; logged++) {
+    const verdict = logged === SINGLE_EVENTS ? { status: "succeeded" as const } : undefined;
+    const report = { id: crypto.randomUUID(), starts: 1, logged, events, usage: NO_USAGE, verdict };
+    after = await appendReport(link, key, { report, after }) ?? after;
+  }
+  await cluster.startHub();
+  const begun = performance.now();
+  await until(async () => (await link.manager.streams.info(REPORTS)).state.messages === 0);
+  if (getRun(store, id).status !== "succeeded") throw new Error("The run did not succeed.");
+  return SINGLE_EVENTS / ((performance.now() - begun) / 1000);
+}
+
 export async function benchCluster(): Promise<Row[]> {
   const waiting = `sleep ${WAIT_SECONDS}`;
   const [one, four] = [await drain(1, waiting), await drain(4, waiting)];
@@ -79,5 +108,6 @@ export async function benchCluster(): Promise<Row[]> {
     alone("Runs a second that each commit a file, with hub, NATS and 4 workers on one machine", RUNS / rush.seconds),
     alone("Such runs for each second of the hub's processor time, its git included", RUNS / rush.hubSeconds),
     alone("Log events a second that one hub takes, 80 characters each", await eventsPerSecond()),
+    alone("The same when each event comes in a message of its own", await singleEventsPerSecond()),
   ];
 }

@@ -20,7 +20,7 @@ import { unlessAborted } from "../waiting.ts";
 import { collectWork } from "./collect.ts";
 import type { Hub } from "./hub.ts";
 import { clearRun, type Remains } from "./remains.ts";
-import { findRemoteRun } from "./remote_runs.ts";
+import { findRemoteRun, isRemote } from "./remote_runs.ts";
 
 /** Each worker caps its part of a log, so only one that misbehaves gets this far. */
 const LOG_BYTES = 4 * LIMITS.logBytes;
@@ -91,15 +91,19 @@ export class Intake implements Disposable {
     remains.reports.push(seq);
     remains.objects.push(...[objectOf(message), verdict?.bundle].filter((name) => typeof name === "string"));
 
-    const found = findRemoteRun(store, marker);
-    if (!found) return;
-    const story = this.#stories.get(marker) ?? { run: getRun(store, found.id), log: null, logged: 0, ending: false };
-    this.#stories.set(marker, story);
-    if (story.ending) return;
+    const story = this.#stories.get(marker) ?? this.#begin(marker);
+    if (!story || story.ending || !isRemote(store, story.run.id)) return;
     if (!(report instanceof FridayError)) await this.#record(story, report);
     if (verdict === undefined) return;
     story.ending = true;
     this.hub.spawn(() => this.#finish(story, verdict));
+  }
+
+  #begin(marker: string): Story | undefined {
+    const { store } = this.hub.app;
+    const found = findRemoteRun(store, marker);
+    if (found) this.#stories.set(marker, { run: getRun(store, found.id), log: null, logged: 0, ending: false });
+    return this.#stories.get(marker);
   }
 
   /** Takes a run's events from number `logged + 1` on, and writes those that its log does not have yet. */
@@ -141,9 +145,9 @@ export class Intake implements Disposable {
 
   async #finish(story: Story, verdict: z.output<typeof Verdict>): Promise<void> {
     const { app } = this.hub;
-    const { id, marker } = story.run;
+    const { id } = story.run;
     const { status, ...facts } = await this.#judge(getRun(app.store, id), verdict);
-    if (!findRemoteRun(app.store, marker)) return;
+    if (!isRemote(app.store, id)) return;
     const outcome = status === "interrupted" ? null : { ...facts, status };
     if (outcome === null || !needsLanding(story.run, outcome)) {
       announceEnding(this.#sink(story, story.logged), { ...facts, status });
@@ -151,7 +155,7 @@ export class Intake implements Disposable {
     // Whoever sees that the run has ended must find its whole log.
     this.#closeLog(story);
     app.store.transaction(() => {
-      if (!findRemoteRun(app.store, marker)) return;
+      if (!isRemote(app.store, id)) return;
       if (outcome === null) endRun(app, id, { ...facts, status });
       else acceptOutcome(app, story.run, outcome);
     });

@@ -28,3 +28,7 @@ export function explainWait(store: Store, run: RemoteRun, waiting_for: string | 
   // Another process may have stopped it since it was read.
   store.run(`UPDATE runs SET waiting_for = ? WHERE id = ? AND ${ACTIVE} AND ${REMOTE}`, waiting_for, run.id);
 }
+
+export function isRemote(store: Store, id: number): boolean {
+  return store.get(`SELECT 1 FROM runs WHERE id = ? AND ${ACTIVE} AND ${REMOTE}`, id) !== undefined;
+}
