@@ -21,6 +21,12 @@ const FLOODS = {
   "100 MB of random bytes": "head -c 100000000 /dev/urandom",
 };
 
+/** What a stand-in for Claude Code prints: so many tool results, each of so many bytes. */
+const VENDOR_FLOODS: Record<string, [count: number, bytes: number]> = {
+  "Claude Code's messages, 20,000 of 2 KB": [20_000, 2_000],
+  "Claude Code's messages, 25 of 4 MB": [25, 4_000_000],
+};
+
 const AGENTS = {
   clock: sh("date +%s%3N"),
   ...Object.fromEntries(Object.values(FLOODS).map((script, index) => [`flood${index}`, sh(script)])),
@@ -70,14 +76,36 @@ async function watch(world: World, server: Server, agent: string): Promise<{ run
   return { run, peak };
 }
 
+function supervisorMemory(output: string, peak: number): Row {
+  const memory = { ours: peak, reference: MEBIBYTES_IN_80_MB, most: 1, unit: "MiB" };
+  return compare(`A supervisor's peak memory on ${output}, against 80 MB`, memory);
+}
+
+async function benchVendorFloods(world: World, server: Server): Promise<Row[]> {
+  const rows: Row[] = [];
+  for (const [output, [count, bytes]] of Object.entries(VENDOR_FLOODS)) {
+    const content = [{ type: "tool_result", tool_use_id: "1", content: "x".repeat(bytes) }];
+    const script = [
+      "#!/bin/sh",
+      `message='${JSON.stringify({ type: "user", message: { content } })}'`,
+      `for n in $(seq ${count}); do echo "$message"; done`,
+      `echo '${JSON.stringify({ type: "result", result: "Done" })}'`,
+    ];
+    const command = join(world.root, "claude");
+    Deno.writeTextFileSync(command, script.join("\n"), { mode: 0o755 });
+    world.writeConfig({ agents: { claude: { command, env: { ANTHROPIC_API_KEY: "dummy" } } } });
+    rows.push(supervisorMemory(output, (await watch(world, server, "claude")).peak));
+  }
+  return rows;
+}
+
 async function benchLogs(world: World, server: Server): Promise<Row[]> {
   const rows: Row[] = [];
   const runs: Answer[] = [];
   for (const [index, output] of Object.keys(FLOODS).entries()) {
     const { run, peak } = await watch(world, server, `flood${index}`);
     runs.push(run);
-    const memory = { ours: peak, reference: MEBIBYTES_IN_80_MB, most: 1, unit: "MiB" };
-    rows.push(compare(`A supervisor's peak memory on ${output}, against 80 MB`, memory));
+    rows.push(supervisorMemory(output, peak));
   }
   const [short, full] = runs;
   const tail = async (run: Answer): Promise<Answer[]> =>
@@ -100,5 +128,9 @@ async function benchLogs(world: World, server: Server): Promise<Row[]> {
 export async function benchRuns(): Promise<Row[]> {
   await using world = await createWorld({ config: { agents: AGENTS } });
   await using server = await startProgram(world);
-  return [...await benchStart(world, server), ...await benchLogs(world, server)];
+  return [
+    ...await benchStart(world, server),
+    ...await benchLogs(world, server),
+    ...await benchVendorFloods(world, server),
+  ];
 }

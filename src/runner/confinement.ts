@@ -1,21 +1,11 @@
-import { basename, join } from "node:path";
-import { slug } from "../model/text.ts";
+import { join } from "node:path";
 import type { Confinement } from "../sandbox/confinement.ts";
-import { sha256 } from "../system/digest.ts";
+import { folderName } from "../sandbox/state.ts";
 import { makeFolder } from "../system/files.ts";
 import type { Home } from "../system/home.ts";
 import { killMarked } from "../system/process.ts";
 
 export type Place = Pick<Confinement, "settings" | "autonomy" | "worktree" | "gitDir"> & { marker?: string };
-
-function folderName(path: string): string {
-  return `${slug(basename(path))}-${sha256(path).slice(0, 12)}`;
-}
-
-/** The folder that lasts as long as `worktree`, for what agents and the runner keep about it. */
-export function stateFolder(home: Home, worktree: string): string {
-  return join(home.state, folderName(worktree));
-}
 
 /** Short, since programs make sockets in it and their paths are limited. */
 function tempFolder(home: Home, marker: string): string {

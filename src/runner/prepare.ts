@@ -4,9 +4,10 @@ import { nameFiles } from "../git/names.ts";
 import { openWorktree } from "../git/worktree.ts";
 import type { Job } from "../model/job.ts";
 import type { Confinement } from "../sandbox/confinement.ts";
+import { stateFolder } from "../sandbox/state.ts";
 import { exists, makeFolder, unlessMissing } from "../system/files.ts";
 import { runSetup } from "./check.ts";
-import { openConfinement, stateFolder } from "./confinement.ts";
+import { openConfinement } from "./confinement.ts";
 import { announce } from "./events.ts";
 import type { Host } from "./host.ts";
 

@@ -5,9 +5,9 @@ import { LIMITS } from "../model/limits.ts";
 import { Tail } from "../model/tail.ts";
 import { clip } from "../model/text.ts";
 import { confine } from "../sandbox/confine.ts";
+import { stateFolder } from "../sandbox/state.ts";
 import { makeFolder } from "../system/files.ts";
 import { spawnTree } from "../system/process.ts";
-import { stateFolder } from "./confinement.ts";
 import { emit, type Sink } from "./events.ts";
 
 export interface TurnRequest extends Omit<Turn, "stateDir" | "report">, Sink {

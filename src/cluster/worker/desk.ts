@@ -6,7 +6,7 @@ import { git } from "../../git/run.ts";
 import { removeWorktree } from "../../git/worktree.ts";
 import type { Session, Workspace } from "../../model/run.ts";
 import { slug } from "../../model/text.ts";
-import { stateFolder } from "../../runner/confinement.ts";
+import { stateFolder } from "../../sandbox/state.ts";
 import { exists, replaceFile, unlessMissing } from "../../system/files.ts";
 import type { Briefing } from "../protocol.ts";
 import { pause } from "../waiting.ts";

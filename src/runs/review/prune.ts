@@ -10,7 +10,7 @@ import { isWhole, lockRepository, removeWorktree, worktreeOn } from "../../git/w
 import { messageOf } from "../../model/errors.ts";
 import type { Project } from "../../model/project.ts";
 import { isActive, type Run, type Workspace } from "../../model/run.ts";
-import { stateFolder } from "../../runner/confinement.ts";
+import { stateFolder } from "../../sandbox/state.ts";
 import { selectRuns, workspaceOf } from "../../store/runs.ts";
 import { exists, unlessMissing } from "../../system/files.ts";
 import type { App } from "../app.ts";
