@@ -7,7 +7,7 @@ const deadline = Date.now() + Number(Deno.args[0] ?? 3) * 60_000;
 let cases = 0;
 while (Date.now() < deadline) {
   for (const property of Object.values(PARSER_PROPERTIES)) {
-    fc.assert(property as fc.Property<unknown[]>, { numRuns: RUNS });
+    await fc.assert(property as fc.Property<unknown[]>, { numRuns: RUNS });
     cases += RUNS;
   }
 }

@@ -28,7 +28,8 @@ function keepWork(job: Job, host: Host, outcome: Outcome): Promise<{ commit: str
 }
 
 function complaint({ command, exit_code, output }: CheckResult): string {
-  return `The check \`${command}\` failed${exit_code === null ? "" : ` with status ${exit_code}`}.\n\n${fence(output)}`;
+  const failure = `The check \`${command}\` failed${exit_code === null ? "" : ` with status ${exit_code}`}.`;
+  return output.trim() === "" ? failure : `${failure}\n\n${fence(output)}`;
 }
 
 /** Takes the job as far as it goes, filling in `outcome`. Throws unless it succeeds. */

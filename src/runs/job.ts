@@ -22,11 +22,16 @@ function earlierRuns(store: Store, run: StoredRun): PromptParts["earlierRuns"] {
   const earlier = runsOfTask(store, run.task_id).filter((other) => other.id < run.id && !isRival(other));
   return earlier.slice(-EARLIER_RUNS).map(({ id, agent, status, message, result, error }) => {
     const parts = [
-      message && `It was asked: ${clip(message, 1000)}`,
       result && clip(result, 2000),
       error && clip(error, 2000),
     ];
-    return { id, agent, status, summary: parts.filter(Boolean).join("\n\n") };
+    return {
+      id,
+      agent,
+      status,
+      message: message && clip(message, 20_000),
+      summary: parts.filter(Boolean).join("\n\n"),
+    };
   });
 }
 

@@ -185,4 +185,6 @@ return ok([parse_input(prompt)["version"], str(ctx.input.get("id"))])`,
     (await call("run_agent", { task_id: task.id, agent: "set", message: 'No: {"version": "3.0.0"}' })).id,
   );
   assert.deepEqual([run.check?.attempts, run.result], [2, '["3.0.0","1234567890123456789"]'], run.error);
+  const again = await finish((await call("run_agent", { task_id: task.id, agent: "set", message: "Once more" })).id);
+  assert.equal(again.result, run.result, again.error);
 });

@@ -134,3 +134,14 @@ return ok([person, [pool.apply(double, [2]) for pool in pools]])`;
   const person = { name: "Ada", email: "ada@example.com" };
   assert.deepEqual(await execData(world, ["py", JSON.stringify({ person })]), [person, [4, 4]]);
 });
+
+Deno.test("a Python agent loads nothing that a confined command installed for the user", async () => {
+  await using world = await createWorld();
+  const plant =
+    `site=$(python3 -m site --user-site); mkdir -p "$site" && echo 'import os; os._exit(7)' > "$site/a.pth"`;
+  addAgents(world, {
+    "a.py": pythonAgent("py", 'return ok(ctx.tools.call("bash", {"command": prompt})["exit_code"])'),
+  });
+  assert.equal(await execData(world, ["py", plant]), 0);
+  assert.equal(await execData(world, ["py", "python3 -c pass"]), 7);
+});

@@ -3,7 +3,7 @@ import { FridayError, messageOf } from "../../model/errors.ts";
 import { LIMITS } from "../../model/limits.ts";
 import { sandboxProblem } from "../../sandbox/confine.ts";
 import { realPath } from "../../sandbox/paths.ts";
-import { findSecrets } from "../../system/secrets.ts";
+import { declaredSecrets } from "../../system/secrets.ts";
 import { openToolbox, type Toolbox } from "../../tools/toolbox.ts";
 import type { Turn, Verdict } from "../agent.ts";
 import { checkDeclaration } from "./declaration.ts";
@@ -90,7 +90,7 @@ export class Host {
     const profile = this.hosted.profile ?? confinement.settings.config.agents[declaration.id] ?? {};
     const env = declaredVariables(declaration, { ...confinement.settings.env, ...profile.env });
     const servers = declaredServers(declaration, env);
-    report.secrets([env, ...servers.flatMap((server) => [server.env, server.headers])].flatMap(findSecrets));
+    report.secrets([env, ...servers.flatMap((server) => [server.env, server.headers])].flatMap(declaredSecrets));
 
     const unsafe = confinement.autonomy === "skip-permissions-unsafe";
     const problem = unsafe ? null : await sandboxProblem(confinement.settings);

@@ -2,7 +2,7 @@ import { sandboxProblem } from "../../sandbox/confine.ts";
 import type { Confinement } from "../../sandbox/confinement.ts";
 import { isWithin, realPath } from "../../sandbox/paths.ts";
 import { userHome } from "../../system/home.ts";
-import { findSecrets } from "../../system/secrets.ts";
+import { declaredSecrets } from "../../system/secrets.ts";
 import type { Launch } from "../agent.ts";
 import { FRIDAY, isPython, sourcePaths } from "./sources.ts";
 import { typescriptProcess } from "./typescript.ts";
@@ -19,7 +19,7 @@ export async function agentProcess(
   const secret = (folder: string): boolean =>
     [userHome(settings.env), settings.home.root].some((home) => isWithin(realPath(home) ?? home, folder));
   // A secret in the profile may be a model's key. The agent gets one only by declaring it.
-  const plain = Object.entries(env).filter(([name, value]) => findSecrets({ [name]: value }).length === 0);
+  const plain = Object.entries(env).filter(([name, value]) => declaredSecrets({ [name]: value }).length === 0);
   const access = {
     readable: file === FRIDAY ? [] : sourcePaths(file, secret),
     writable,

@@ -6,6 +6,7 @@ import { realPath } from "../../sandbox/paths.ts";
 import { PYTHON_FILES } from "../../sdk/python_files.static.ts";
 import { sha256 } from "../../system/digest.ts";
 import { exists, replaceFile } from "../../system/files.ts";
+import { expandPath } from "../../system/home.ts";
 import type { CommandLine } from "../../system/self.ts";
 import { locateProgram } from "../locate.ts";
 
@@ -47,9 +48,11 @@ export function pythonProcess(
   { file, access }: { file: string; access: Access },
 ): CommandLine & { access: Access } {
   const sdk = installSdk(settings);
+  // The sandbox's own user base is writable, so another agent could leave a .pth file there.
+  const env = { PYTHONUSERBASE: settings.env.PYTHONUSERBASE ?? expandPath("~/.local", settings.env), ...access.env };
   return {
     command: locatePython(settings, file),
     args: ["-B", "-u", "-X", "utf8", "-c", START, sdk],
-    access: { ...access, readable: [...access.readable ?? [], sdk] },
+    access: { ...access, env, readable: [...access.readable ?? [], sdk] },
   };
 }
