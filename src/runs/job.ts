@@ -8,7 +8,7 @@ import type { Budget } from "../model/usage.ts";
 import { getPlan } from "../store/plans.ts";
 import { runsOfTask, type StoredRun, totalUsage, updateRun, workspaceOf } from "../store/runs.ts";
 import { now, type Store } from "../store/store.ts";
-import { getTask, signalOf } from "../store/tasks.ts";
+import { getTask, lastEdit, signalOf } from "../store/tasks.ts";
 import type { App } from "./app.ts";
 
 const EARLIER_RUNS = 10;
@@ -20,18 +20,13 @@ function earlierRuns(store: Store, run: StoredRun): PromptParts["earlierRuns"] {
   const isRival = (other: StoredRun): boolean =>
     run.race_id !== null && other.race_id === run.race_id && other.branch !== run.branch;
   const earlier = runsOfTask(store, run.task_id).filter((other) => other.id < run.id && !isRival(other));
-  return earlier.slice(-EARLIER_RUNS).map(({ id, agent, status, message, result, error }) => {
-    const parts = [
-      result && clip(result, 2000),
-      error && clip(error, 2000),
-    ];
-    return {
-      id,
-      agent,
-      status,
-      message: message && clip(message, 20_000),
-      summary: parts.filter(Boolean).join("\n\n"),
-    };
+  const edited = lastEdit(store, run.task_id);
+  return earlier.slice(-EARLIER_RUNS).map(({ id, agent, status, message, result, error, created_at }) => {
+    // A follow-up outranks the task as input, but not a task that was edited after it.
+    const outdated = created_at < edited;
+    const parts = [outdated && message && `It was asked: ${message}`, result, error];
+    const summary = parts.flatMap((part) => part ? [clip(part, 2000)] : []).join("\n\n");
+    return { id, agent, status, message: message === null || outdated ? null : clip(message, 20_000), summary };
   });
 }
 

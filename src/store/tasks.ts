@@ -94,7 +94,7 @@ export function updateTask(store: Store, id: number, fields: TaskFields): Task {
     const changed = (["title", "description", "labels"] as const).filter((field) => {
       return texts[field] !== undefined && texts[field] !== old[field];
     });
-    for (const field of changed.filter((field) => before[field].length > 0)) {
+    for (const field of changed) {
       store.insert("revisions", { task_id: id, field, text: old[field], created_at: now() });
     }
     store.update("tasks", id, { ...texts, status, priority, updated_at: now() });
@@ -131,5 +131,14 @@ export function notesOf(store: Store, taskId: number): Note[] {
 }
 
 export function revisionsOf(store: Store, taskId: number): Revision[] {
-  return store.all("SELECT id, field, text, created_at FROM revisions WHERE task_id = ? ORDER BY id", taskId);
+  return store.all(
+    "SELECT id, field, text, created_at FROM revisions WHERE task_id = ? AND text NOT IN ('', '[]') ORDER BY id",
+    taskId,
+  );
+}
+
+/** When the task's title or description was last changed. Empty if never. */
+export function lastEdit(store: Store, taskId: number): string {
+  const sql = "SELECT max(created_at) FROM revisions WHERE task_id = ? AND field <> 'labels'";
+  return store.column<string | null>(sql, taskId)[0] ?? "";
 }

@@ -187,4 +187,7 @@ return ok([parse_input(prompt)["version"], str(ctx.input.get("id"))])`,
   assert.deepEqual([run.check?.attempts, run.result], [2, '["3.0.0","1234567890123456789"]'], run.error);
   const again = await finish((await call("run_agent", { task_id: task.id, agent: "set", message: "Once more" })).id);
   assert.equal(again.result, run.result, again.error);
+  await call("update_task", { task_id: task.id, title: 'Set {"version": "4.0.0"}' });
+  const edited = await finish((await call("run_agent", { task_id: task.id, agent: "set" })).id);
+  assert.match(edited.result, /^\["4\.0\.0"/);
 });
