@@ -40,9 +40,18 @@ async function runAgent({ call, finish }: Calls, taskId: number): Promise<void> 
 async function connectHttp({ url, token }: { url: string; token: string }): Promise<Calls & AsyncDisposable> {
   const client = new Client({ name: "stress", version: "1" });
   const requestInit = { headers: { authorization: `Bearer ${token}` } };
-  await client.connect(new StreamableHTTPClientTransport(new URL("/mcp", url), { requestInit }));
+  // Its connections must end when it leaves, as a process's do. Once a response has been collected as garbage, Deno
+  // no longer closes its stream on abort, so the responses are kept.
+  const connections = Deno.createHttpClient({});
+  const responses: Response[] = [];
+  async function send(input: string | URL, init?: RequestInit): Promise<Response> {
+    const response = await fetch(input, { ...init, client: connections });
+    responses.push(response);
+    return response;
+  }
+  await client.connect(new StreamableHTTPClientTransport(new URL("/mcp", url), { requestInit, fetch: send }));
   // Like most editors, it leaves without ending its session.
-  return { ...toolCalls(client), [Symbol.asyncDispose]: () => client.close() };
+  return { ...toolCalls(client), [Symbol.asyncDispose]: () => client.close().then(() => connections.close()) };
 }
 
 /** The medians of a series in its second and last quarters. The first is the warm-up. */
