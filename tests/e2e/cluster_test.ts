@@ -51,6 +51,9 @@ Deno.test("a run on a worker is set up, checked, followed up elsewhere, reviewed
 
   const other = await finish(await start(cluster, "append"));
   assert.ok(!exists(other.worktree));
+  const shown = async (run: Answer) => (await cluster.cli(["status", String(run.id)])).stdout;
+  assert.match(await shown(other), /^base +main\nchanges /m);
+  assert.ok((await shown(last)).includes(local.worktree));
   assert.match((await call("get_diff", { task_id: other.task_id })).patch, /^\+line$/m);
   await call("merge_task", { task_id: other.task_id });
   assert.equal(await git("show", "main:notes.txt"), "line");
@@ -75,6 +78,7 @@ Deno.test("a conflict goes back to the worker, and commits made meanwhile on the
   const mended = await finish(await call("run_agent", { task_id, agent: "resolve", message: "Resolve" }));
   assert.match((await cluster.printed(mended)).join("\n"), /<<<<<<<[^]*theirs[^]*ours/);
   assert.equal(await git("rev-parse", `${branch}^2`), await git("rev-parse", "main"));
+  assert.match((await call("get_diff", { task_id })).patch, /^-ours\n\+both$/m);
 
   await git("switch", "-q", branch);
   const run = await call("run_agent", { task_id, agent: "slow", message: "More" });
@@ -108,6 +112,20 @@ Deno.test("a plan and a race spread over workers, which keep only so many worktr
     const folder = join(machine.home, "workers", name, "worktrees");
     await until(() => !exists(folder) || [...Deno.readDirSync(folder)].every((entry) => !entry.isDirectory));
   }
+});
+
+Deno.test("a failed plan is carried on by another worker, from the failed step's work and what has landed", async () => {
+  await using cluster = await createCluster({
+    agents: { half: "touch $FRIDAY_DEV_TASK_ID.txt; test $FRIDAY_DEV_TASK_ID = 2", rest: "ls *.txt > seen" },
+  });
+  const { call, git } = cluster;
+  await Promise.all(["a", "b"].map((name) => cluster.addWorker(name)));
+  for (const title of ["One", "Two"]) await call("create_task", { title });
+  const plan = async (...more: string[]) => (await cluster.cli(["plan", "1", "2", "--wait", ...more])).code;
+  assert.equal(await plan("--agent", "half", "--worker", "a"), 1);
+  assert.equal(await plan("--agent", "rest", "--worker", "b", "--into", "friday/plan-1"), 0);
+  assert.equal(await git("show", "friday/plan-1:seen"), "1.txt\n2.txt");
+  assert.equal((await call("get_run", { run_id: 3 })).changed_files, 2);
 });
 
 Deno.test("a run says what it waits for, goes by priority, can be stopped, and outlasts a draining worker", async () => {

@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import type { Page } from "playwright-core";
+import { dollars } from "../../src/dashboard/ui/words.ts";
 import { assertAccessible, launchBrowser, openDashboard, signIn } from "../support/browser.ts";
 import { createCluster, heldOn } from "../support/cluster.ts";
 import { HOLD, release, sh } from "../support/shell_agents.ts";
 import { calls, PROVIDERS, scriptedProvider } from "../support/tool_fixtures.ts";
+import { startModel, vendorProfile } from "../support/vendors.ts";
 import { createWorld, until } from "../support/world.ts";
 
 const HTML = `<img src=x onerror="document.title='owned'"><b>bold</b>`;
@@ -375,8 +377,11 @@ Deno.test("a race is started, compared side by side and merged from the page", a
   await button(page, "Squash and merge").click();
   await sees(page.getByRole("dialog").getByRole("alert"), "side.txt");
   Deno.removeSync(join(world.repo, "side.txt"));
-  await button(page, "Squash and merge").click();
+  await page.getByRole("radio", { name: /^Merge commit/ }).check();
+  await page.getByLabel("Message").fill("Take the left");
+  await button(page.getByRole("dialog"), "Merge").click();
   await sees(left, "Merged");
+  assert.equal(await world.git("log", "-1", "--merges", "--format=%s"), "Take the left");
   assert.equal(await world.git("show", "main:side.txt"), "from left");
 });
 
@@ -410,6 +415,84 @@ Deno.test("a plan is started from the page and drawn as a graph whose states cha
   assert.equal(await world.git("show", "release:2.txt"), "done");
   await visit("plans");
   await page.getByRole("link", { name: "Plan 2 Succeeded release" }).waitFor();
+  await assertUsable(page);
+});
+
+Deno.test("runs, races and plans start from the linked worktree that the dashboard was opened in", async () => {
+  await using dashboard = await openDashboard(browser, { config: { agents: { one: sh("true"), two: sh("true") } } });
+  const { page, world, api, visit } = dashboard;
+  const cwd = join(world.root, "my tree & more");
+  await world.git("worktree", "add", "--quiet", "-b", "feature", cwd);
+  await world.git("-C", cwd, "commit", "--allow-empty", "-m", "Mine");
+  for (const title of ["Run", "Race", "Plan"]) await api("create_task", { title });
+  const tab = await dashboard.context.newPage();
+  await tab.goto((await world.json(["dashboard"], { cwd })).url);
+  await card(tab, "To do", "Race").waitFor();
+  await page.reload();
+
+  await visit("tasks/1");
+  await button(page, "Run").click();
+  await page.getByRole("radio", { name: /^one/ }).check();
+  await button(page, "Start run").click();
+  await page.waitForURL("**/log");
+  await visit("tasks/2");
+  await page.getByRole("heading", { name: "Race", exact: true }).waitFor();
+  await button(page, "Run").click();
+  await button(page, "Race").click();
+  for (const name of [/^one/, /^two/]) await page.getByRole("checkbox", { name }).check();
+  await button(page, "Start race").click();
+  await page.waitForURL("**/compare");
+  const { runs } = await api("list_runs");
+  assert.deepEqual(runs.map((run) => run.base_branch), ["feature", "feature", "feature"]);
+
+  await visit("plans");
+  await button(page, "New plan").last().click();
+  await page.getByRole("checkbox", { name: "Plan" }).check();
+  await page.getByRole("radio", { name: /^one/ }).check();
+  await button(page, "Start plan").click();
+  await page.waitForURL("**/plans/1");
+  assert.equal(await world.git("log", "-1", "--format=%s", "friday/plan-1"), "Mine");
+});
+
+Deno.test("a step and a card show as queued until their run has a slot", async () => {
+  const config = { maxConcurrentRuns: 1, agents: { step: sh(`${HOLD}; touch $FRIDAY_DEV_TASK_ID`) } };
+  await using dashboard = await openDashboard(browser, { config });
+  const { page, api, visit } = dashboard;
+  for (const title of ["Early", "Late"]) await api("create_task", { title });
+  await api("run_plan", { task_ids: [1, 2], agent: "step" });
+  await card(page, "In progress", "step Queued Late").waitFor();
+  await card(page, "In progress", "step Early").waitFor();
+  await visit("plans/1");
+  const step = (name: string) => region(page, "Dependency graph").getByRole("link", { name });
+  await Promise.all([step("Running Early").waitFor(), step("Queued Late").waitFor()]);
+  await release(await api("get_run", { run_id: 1 }));
+  await step("Running Late").waitFor();
+  await api("stop_agent", { plan_id: 1 });
+});
+
+Deno.test("a search with many matches counts them as 100+, and all five columns fit a laptop's window", async () => {
+  await using dashboard = await openDashboard(browser);
+  const { page, api } = dashboard;
+  await Promise.all(Array.from({ length: 105 }, (_, at) => api("create_task", { title: `Chore ${at}` })));
+  await page.getByRole("heading", { name: "To do 105" }).waitFor();
+  assert.ok(await page.locator(".board").evaluate((board) => board.scrollWidth <= board.clientWidth));
+  await page.getByLabel("Search tasks").fill("chore");
+  await page.getByRole("heading", { name: "To do 100+" }).waitFor();
+});
+
+Deno.test("the cost that Claude Code reports is charted under its day", async () => {
+  await using model = await startModel([{ say: "Nothing to do." }]);
+  const agents = { claude: await vendorProfile("claude", model) };
+  await using dashboard = await openDashboard(browser, { config: { agents } });
+  const { page, api, visit } = dashboard;
+  await api("create_task", { title: "Spend" });
+  await visit("usage");
+  await sees(page, "No runs in this period");
+  await api("run_agent", { task_id: 1, agent: "claude" });
+  const bar = region(page, "Cost by day").locator(".bar:last-child[role=img]");
+  const label = await bar.getAttribute("aria-label");
+  assert.equal(label!.split("\n")[1], `claude: ${dollars((await api("get_run", { run_id: 1 })).usage.cost_usd)}`);
+  assert.ok((await bar.locator("span").boundingBox())!.height > 100);
   await assertUsable(page);
 });
 

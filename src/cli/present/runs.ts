@@ -1,5 +1,6 @@
 import { isActive, type Run } from "../../model/run.ts";
 import type { PlanView } from "../../runs/plans/view.ts";
+import { exists } from "../../system/files.ts";
 import { count, facts, paragraphs, state, table } from "../layout.ts";
 import { paint } from "../output.ts";
 import { changes, runState, runTable, spending } from "./run_facts.ts";
@@ -27,7 +28,8 @@ function runView(run: Run & { notices?: string[] }): string {
       worker: run.worker,
       branch: run.branch,
       base: run.base_branch ?? run.base_commit.slice(0, 12),
-      worktree: run.worktree,
+      // A worker keeps its own, on its machine.
+      worktree: run.worker === null || exists(run.worktree) ? run.worktree : null,
       changes: changes(run) || (isActive(run) ? "" : "none"),
       check: check && state(`${check.passed ? "passed" : "failed"}: ${check.command}`),
       used: spending(run.usage),

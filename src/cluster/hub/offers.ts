@@ -64,8 +64,8 @@ export class Offers {
       const place = places.get(kind) ?? placeRun(run, workers);
       places.set(kind, place);
       place.able = place.able.filter((name) => (free.get(name) ?? 0) > 0);
-      waits.push([run, place.waitingFor]);
       const [taker] = place.able;
+      waits.push([run, taker === undefined ? place.waitingFor : "a worker to pick it up"]);
       if (taker === undefined) continue;
       free.set(taker, (free.get(taker) ?? 0) - 1);
       offers.push(run);

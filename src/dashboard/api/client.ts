@@ -1,6 +1,6 @@
 import { type ErrorCode, FridayError } from "../../model/errors.ts";
 import type { Api } from "../../operations/catalog.ts";
-import { stored } from "../stored.ts";
+import { type Stored, stored } from "../stored.ts";
 
 export type Input<Name extends keyof Api> = Api[Name]["input"];
 export type Output<Name extends keyof Api> = Api[Name]["output"];
@@ -24,6 +24,12 @@ export async function post<T>(path: string, body: unknown): Promise<T> {
   throw new FridayError(error.code, error.message);
 }
 
-export function call<Name extends keyof Api>(name: Name, input: Input<Name>): Promise<Output<Name>> {
-  return post(`/api/${name}`, input);
+/** Where `friday-dev dashboard` was last run in `project`. New work starts from the branch that is checked out there. */
+export function folderOf(project: string): Stored<string> {
+  return stored(`folder:${project}`, "");
+}
+
+/** `cwd` is the folder that the call is made from. Default: the server's own. */
+export function call<Name extends keyof Api>(name: Name, input: Input<Name>, cwd = ""): Promise<Output<Name>> {
+  return post(`/api/${name}${cwd && `?cwd=${encodeURIComponent(cwd)}`}`, input);
 }

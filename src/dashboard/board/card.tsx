@@ -7,7 +7,7 @@ import { DRAGGED, keepFocus } from "./moves.ts";
 
 const SHOWN = 3;
 
-export function Card({ task }: { task: TaskSummary }): VNode {
+export function Card({ task, queued }: { task: TaskSummary; queued: boolean }): VNode {
   const { id, status, labels, blocked_by: blockers = [], running } = task;
   return (
     <li>
@@ -23,8 +23,12 @@ export function Card({ task }: { task: TaskSummary }): VNode {
           <span class="figure">#{id}</span>
           <PriorityIcon priority={task.priority} />
           {running && (
-            <StateBadge state="running" text={running.length > 2 ? `${running.length} agents` : running.join(", ")} />
+            <StateBadge
+              state={queued ? "queued" : "running"}
+              text={running.length > 2 ? `${running.length} agents` : running.join(", ")}
+            />
           )}
+          {running && queued && <span class="unseen">Queued</span>}
         </span>
         <span class="card-title">{task.title}</span>
         <span class="chips">

@@ -36,7 +36,7 @@ function End({ reached }: { reached(): void }): VNode {
 }
 
 /** Holds only as many tasks as have been scrolled to. The count doubles, so that reaching the end takes linear time. */
-export function Column({ status, filter }: { status: TaskStatus; filter: Filter }): VNode {
+export function Column({ status, filter, queued }: { status: TaskStatus; filter: Filter; queued: Set<number> }): VNode {
   const [count, setCount] = useState(FIRST_CARDS);
   const [over, setOver] = useState(false);
   const { data, error } = useLoaded(
@@ -44,7 +44,10 @@ export function Column({ status, filter }: { status: TaskStatus; filter: Filter 
     () => firstTasks({ ...filter, status }, count),
     ofProject(filter.project),
   );
-  const cards = useMemo(() => data?.tasks.map((task) => <Card key={task.id} task={task} />), [data]);
+  const cards = useMemo(
+    () => data?.tasks.map((task) => <Card key={task.id} task={task} queued={queued.has(task.id)} />),
+    [data, [...queued].join()],
+  );
   const loaded = cards?.length ?? 0;
   return (
     <section

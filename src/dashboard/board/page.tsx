@@ -2,6 +2,7 @@ import { Plus, SearchX, SquareKanban, Workflow, X } from "lucide-preact";
 import type { VNode } from "preact";
 import { PRIORITIES, TASK_STATUSES } from "../../model/task.ts";
 import { ofProject, useQuery } from "../api/use_query.ts";
+import { useQueuedTasks } from "../api/use_queued.ts";
 import { PlanForm } from "../plans/form.tsx";
 import { go, link, route, setParams } from "../route.ts";
 import { TaskForm } from "../task/form.tsx";
@@ -49,6 +50,7 @@ export function BoardPage({ project }: { project: string }): VNode {
   const filter = { project, ...wanted };
   const filtered = Object.values(wanted).some(Boolean);
   const details = useQuery("get_project", { project }, ofProject(project));
+  const queued = useQueuedTasks(project);
   const matches = useQuery("list_tasks", { ...filter, limit: 1 }, ofProject(project));
   const create = (
     <Button icon={Plus} primary onClick={() => openDialog(<TaskForm project={project} />)}>New task</Button>
@@ -76,7 +78,7 @@ export function BoardPage({ project }: { project: string }): VNode {
       )}
       {matches.data?.total === 0 ? nothing : (
         <div class="board" onKeyDown={steer}>
-          {TASK_STATUSES.map((status) => <Column key={status} status={status} filter={filter} />)}
+          {TASK_STATUSES.map((status) => <Column queued={queued} key={status} status={status} filter={filter} />)}
         </div>
       )}
     </Page>

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { isActive, type Run } from "../../model/run.ts";
 import type { RunSummary, TaskView } from "../../runs/views.ts";
-import { call } from "../api/client.ts";
+import { call, folderOf } from "../api/client.ts";
 import { ofTask, useQuery } from "../api/use_query.ts";
 import { go, taskLink } from "../route.ts";
 import { Composer } from "../task/composer.tsx";
@@ -64,7 +64,8 @@ export function LogTab({ task, run }: { task: TaskView; run: RunSummary }): VNod
   const [words, setWords] = useState("");
   const entries = useMemo(() => words ? matching(log.entries, words) : log.entries, [log, words]);
   const followUp = async (message: string): Promise<void> => {
-    await call("run_agent", { task_id: task.id, run_id: run.id, agent: run.agent, message });
+    const request = { task_id: task.id, run_id: run.id, agent: run.agent, message };
+    await call("run_agent", request, folderOf(task.project).value);
     go(taskLink(task, "log"));
   };
   const estimate = (index: number): number => {

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { PlanView } from "../../runs/plans/view.ts";
 import { useLaunch } from "../agents/use_launch.tsx";
-import { call, type Output } from "../api/client.ts";
+import { call, folderOf, type Output } from "../api/client.ts";
 import { ofProject, useLoaded } from "../api/use_query.ts";
 import { go, link } from "../route.ts";
 import { FormDialog } from "../ui/dialog.tsx";
@@ -31,7 +31,8 @@ export function PlanForm({ project, after }: { project: string; after?: PlanView
   const all = listed.isSubsetOf(chosen);
   const start = async ({ into, cost }: Fields): Promise<void> => {
     const max_cost_usd = cost === undefined ? undefined : Number(cost);
-    const plan = await call("run_plan", { task_ids: [...chosen], agent, autonomy, worker, into, max_cost_usd });
+    const request = { task_ids: [...chosen], agent, autonomy, worker, into, max_cost_usd };
+    const plan = await call("run_plan", request, folderOf(project).value);
     go(link([project, "plans", plan.id]));
   };
   return (

@@ -2,6 +2,7 @@ import { Graph, layout } from "@dagrejs/dagre";
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Step } from "../../model/plan.ts";
+import { useQueuedTasks } from "../api/use_queued.ts";
 import { taskLink } from "../route.ts";
 import { StateBadge } from "../ui/marks.tsx";
 
@@ -34,7 +35,8 @@ function arrange(steps: Step[]): Drawing {
   const graph = new Graph().setGraph({ rankdir: "LR", nodesep: 20, ranksep: 64, marginx: 24, marginy: 24 });
   const pairs = steps.flatMap((step) => step.depends_on.map((from) => [String(from), String(step.task_id)] as const));
   for (const { task_id } of steps) graph.setNode(String(task_id), { ...BOX });
-  for (const [from, to] of pairs) graph.setEdge(from, to, {});
+  // Where order makes no difference to the crossings, dagre puts the edge that it was given last at the top.
+  for (const [from, to] of pairs.toReversed()) graph.setEdge(from, to, {});
   layout(graph);
   const side = (name: string, direction: number): Point => ({
     x: graph.node(name).x + direction * BOX.width / 2,
@@ -57,7 +59,9 @@ export function PlanGraph({ project, steps }: { project: string; steps: Step[] }
   const shape = steps.map((step) => [step.task_id, ...step.depends_on]);
   const drawing = useMemo(() => shape.flat().length > MOST_PARTS ? null : arrange(steps), [JSON.stringify(shape)]);
   const landed = new Set(steps.filter(({ state }) => state === "landed").map(({ task_id }) => task_id));
-  const boxes = steps.map(({ task_id: id, run_id, state, title, depends_on }) => {
+  const queued = useQueuedTasks(project);
+  const boxes = steps.map(({ task_id: id, run_id, title, depends_on, ...step }) => {
+    const state = step.state === "running" && queued.has(id) ? "queued" : step.state;
     const centre = drawing?.centres.get(id);
     const place = centre && { left: `${centre.x - BOX.width / 2}px`, top: `${centre.y - BOX.height / 2}px` };
     return (

@@ -1,7 +1,6 @@
 import { signal } from "@preact/signals";
-import type { Project } from "../../model/project.ts";
 import { refresh } from "../api/changes.ts";
-import { post, token } from "../api/client.ts";
+import { call, folderOf, post, token } from "../api/client.ts";
 import { go, link } from "../route.ts";
 
 export const linkRefused = signal(false);
@@ -17,9 +16,10 @@ export async function signInByLink(): Promise<void> {
   token.set(session.token);
   if (session.folder === null) return;
   // The folder need not be in a repository.
-  const project = await post<Project>(`/api/get_project?cwd=${encodeURIComponent(session.folder)}`, {}).catch(() =>
-    null
-  );
-  if (project) go(link([project.name, "board"]), { replace: true });
+  const project = await call("get_project", {}, session.folder).catch(() => null);
+  if (project) {
+    folderOf(project.name).set(session.folder);
+    go(link([project.name, "board"]), { replace: true });
+  }
   refresh();
 }

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { RunSummary, TaskView } from "../../runs/views.ts";
 import { useLaunch } from "../agents/use_launch.tsx";
-import { call } from "../api/client.ts";
+import { call, folderOf } from "../api/client.ts";
 import { go, taskLink } from "../route.ts";
 import { stored } from "../stored.ts";
 import { FormDialog } from "../ui/dialog.tsx";
@@ -18,8 +18,9 @@ export function RunForm({ task, from }: { task: TaskView; from?: RunSummary }): 
   const { agents, agents: [agent = ""], autonomy, worker } = launch;
   const start = async ({ model, message }: Fields): Promise<void> => {
     const request = { task_id: task.id, autonomy, worker };
-    if (race) await call("race_agents", { ...request, agents });
-    else await call("run_agent", { ...request, agent, model, message, run_id: from?.id });
+    const cwd = folderOf(task.project).value;
+    if (race) await call("race_agents", { ...request, agents }, cwd);
+    else await call("run_agent", { ...request, agent, model, message, run_id: from?.id }, cwd);
     lastAgent.set(agent);
     go(taskLink(task, race ? "compare" : "log"));
   };

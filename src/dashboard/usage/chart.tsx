@@ -23,18 +23,11 @@ function roundUp(value: number): number {
   return unit * ([1, 1.2, 1.6, 2, 3, 4, 6, 8].find((step) => step * unit >= value) ?? 10);
 }
 
-/** A bar for each day, stacked by agent. */
-export function Chart({ title, days, agents, rows, measure, format }: Props): VNode {
+/** A bar for each day, stacked by agent. Nothing if no agent reported any. */
+export function Chart({ title, days, agents, rows, measure, format }: Props): VNode | null {
   const byDay = Map.groupBy(rows.filter(measure), (row) => row.day);
   const most = Math.max(0, ...[...byDay.values()].map((parts) => parts.reduce((sum, row) => sum + measure(row), 0)));
-  if (most === 0) {
-    return (
-      <section class="panel">
-        <h2>{title}</h2>
-        <p class="muted">No agent reported any in this period.</p>
-      </section>
-    );
-  }
+  if (most === 0) return null;
   const top = roundUp(most);
   const bar = (day: string): VNode => {
     const parts = agents.flatMap((agent) => byDay.get(day)?.find((row) => row.agent === agent) ?? []);

@@ -66,7 +66,7 @@ function Report({ rows, days }: { rows: UsageRow[]; days: number }): VNode {
           </tbody>
         </table>
         {rows.some((row) => row.cost_usd === null) && (
-          <p class="muted">Costs are as agents report them, and some report none.</p>
+          <p class="muted">Costs and tokens are as agents report them, and some report none.</p>
         )}
       </div>
     </Sheet>
