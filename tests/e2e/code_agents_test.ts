@@ -188,6 +188,6 @@ return ok([parse_input(prompt)["version"], str(ctx.input.get("id"))])`,
   const again = await finish((await call("run_agent", { task_id: task.id, agent: "set", message: "Once more" })).id);
   assert.equal(again.result, run.result, again.error);
   await call("update_task", { task_id: task.id, title: 'Set {"version": "4.0.0"}' });
-  const edited = await finish((await call("run_agent", { task_id: task.id, agent: "set" })).id);
+  const edited = await finish((await call("run_agent", { task_id: task.id, agent: "set", message: "Go" })).id);
   assert.match(edited.result, /^\["4\.0\.0"/);
 });
