@@ -428,6 +428,7 @@ Deno.test("runs, races and plans start from the linked worktree that the dashboa
   const tab = await dashboard.context.newPage();
   await tab.goto((await world.json(["dashboard"], { cwd })).url);
   await card(tab, "To do", "Race").waitFor();
+  await tab.close();
   await page.reload();
 
   await visit("tasks/1");
