@@ -1,4 +1,4 @@
-export const MARKER = "<!-- `deno task docs` writes all below this line. -->";
+const MARKER = "<!-- `deno task docs` writes all below this line. -->";
 
 /** `page` with its generated part replaced. What stands above the marker is written by hand. */
 export function regenerate(page: string, parts: string[]): string {

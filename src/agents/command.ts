@@ -3,19 +3,12 @@ import type { Profile } from "../config/sections/agents.ts";
 import type { Settings } from "../config/settings.ts";
 import { messageOf } from "../model/errors.ts";
 import { Tail } from "../model/tail.ts";
+import { isFile } from "../sandbox/paths.ts";
 import { openGateway } from "../tools/gateway.ts";
 import type { Agent } from "./agent.ts";
 import { locateProgram } from "./locate.ts";
 
 const RESULT_LENGTH = 100_000;
-
-function isFile(argument: string): boolean {
-  try {
-    return isAbsolute(argument) && Deno.statSync(argument).isFile;
-  } catch {
-    return false;
-  }
-}
 
 /** Any program as an agent: the prompt is its input, its output the result, and its exit status the outcome. */
 export function commandAgent(name: string, profile: Profile & { command: string }, settings: Settings): Agent {
@@ -51,7 +44,7 @@ export function commandAgent(name: string, profile: Profile & { command: string 
         command: program,
         args,
         // An argument such as /home/me/agent.js is part of the program.
-        access: { readable: args.filter(isFile), writable: [stateDir], env },
+        access: { readable: args.filter(isAbsolute).filter(isFile), writable: [stateDir], env },
         plainOutput: true,
         start(input) {
           input.write(prompt);

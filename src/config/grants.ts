@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Autonomy } from "../model/autonomy.ts";
+import { isObject } from "../model/json.ts";
 import { decodeText } from "../system/decode.ts";
-import { isObject } from "./jsonc.ts";
 import { parseLayer } from "./layer.ts";
 import { projectConfigPath, sortProjectKeys } from "./project.ts";
 import { PROJECT_FOLDER, type Snapshot } from "./trust.ts";

@@ -8,8 +8,8 @@ import {
   printParseErrorCode,
 } from "jsonc-parser";
 import { FridayError } from "../model/errors.ts";
+import { type JsonObject } from "../model/json.ts";
 
-export type JsonObject = Record<string, unknown>;
 export type JsonPath = (string | number)[];
 
 /** A settings file, parsed. */
@@ -17,10 +17,6 @@ export interface Document {
   value: JsonObject;
   /** `file:line` of the value at `path`, or of the nearest one around it. */
   locate(path: JsonPath): string;
-}
-
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 const LENIENT = { allowTrailingComma: true, allowEmptyContent: true };

@@ -1,5 +1,6 @@
 import { FridayError } from "../model/errors.ts";
-import { isObject, type JsonObject, type JsonPath, parseDocument } from "./jsonc.ts";
+import { isObject, type JsonObject } from "../model/json.ts";
+import { type JsonPath, parseDocument } from "./jsonc.ts";
 
 /** One config file, with its servers in the one form that the schema has. */
 export interface Layer {

@@ -13,7 +13,7 @@ import { changedFiles, PROJECT_FOLDER, snapshotFolder, trustedDigests } from "./
 import { validate, validateKeys } from "./validate.ts";
 import { expandVariables } from "./variables.ts";
 
-export const CONFIG_BYTES = 1024 * 1024;
+const CONFIG_BYTES = 1024 * 1024;
 
 /** All that settings are made from, apart from the environment. */
 interface Sources {

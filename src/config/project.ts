@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { type Autonomy, AUTONOMY_LEVELS, exceeds } from "../model/autonomy.ts";
-import { isObject, type JsonObject } from "./jsonc.ts";
+import { isObject, type JsonObject } from "../model/json.ts";
 import { PROJECT_FOLDER } from "./trust.ts";
 
 /** Keys that run nothing and widen nothing, and so need no trust. `maxAutonomy` gets this far only if it is lower. */

@@ -6,7 +6,7 @@ import type { Home } from "../system/home.ts";
 import type { Settings } from "./settings.ts";
 
 export const PROJECT_FOLDER = ".friday-dev";
-export const FOLDER_LIMITS = { entries: 2_000, bytes: 32 * 1024 * 1024 } as const;
+const FOLDER_LIMITS = { entries: 2_000, bytes: 32 * 1024 * 1024 } as const;
 
 /** The SHA-256 of each file in a project's folder, by relative path. */
 export type Digests = Record<string, string>;

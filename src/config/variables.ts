@@ -1,6 +1,7 @@
 import { FridayError } from "../model/errors.ts";
+import { isObject, type JsonObject } from "../model/json.ts";
 import type { Environment } from "../system/environment.ts";
-import { isObject, type JsonObject, type JsonPath } from "./jsonc.ts";
+import { type JsonPath } from "./jsonc.ts";
 import type { Layer } from "./layer.ts";
 
 /** `${NAME}`, `${env:NAME}` and `${NAME:-default}`; `$${` stands for a plain `${`. */

@@ -1,4 +1,5 @@
 import type { ClientCapabilities } from "@modelcontextprotocol/sdk/types";
+import { isObject } from "../model/json.ts";
 import { introduce } from "./introduction.ts";
 import { LISTS, PROTOCOL_VERSIONS } from "./manifest.static.ts";
 import type { Offer } from "./offer.ts";
@@ -8,10 +9,6 @@ export interface Greeting {
   result?: object;
   /** What the client said that it can do. */
   capabilities?: ClientCapabilities;
-}
-
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 /** Answers the well-formed messages that open every connection, from data alone. Null for any other message. */

@@ -1,12 +1,13 @@
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport";
 import type { ClientCapabilities, JSONRPCMessage } from "@modelcontextprotocol/sdk/types";
+import { isObject } from "../model/json.ts";
 import { LIMITS } from "../model/limits.ts";
 import type { Environment } from "../system/environment.ts";
 import type { Home } from "../system/home.ts";
 import { readLines } from "../system/lines.ts";
 import { createLogger } from "../system/log.ts";
 import { Masker } from "../system/secrets.ts";
-import { greet, isObject } from "./greeting.ts";
+import { greet } from "./greeting.ts";
 import type { Offer } from "./offer.ts";
 
 /** How long open requests may take once the input has ended. */

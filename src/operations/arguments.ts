@@ -1,13 +1,10 @@
 import * as z from "zod";
 import { FridayError } from "../model/errors.ts";
+import { isObject } from "../model/json.ts";
 import { clip } from "../model/text.ts";
 
 function unwrap(schema: z.core.$ZodType): z.core.$ZodType {
   return schema instanceof z.ZodOptional || schema instanceof z.ZodDefault ? unwrap(schema.unwrap()) : schema;
-}
-
-function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 function fromJson(text: string): unknown {
@@ -39,7 +36,7 @@ function coerce(field: z.core.$ZodType, value: unknown, at: { name: string; prob
   }
   if (schema instanceof z.ZodObject) {
     if (typeof value === "string") value = fromJson(value);
-    if (!isRecord(value)) return value;
+    if (!isObject(value)) return value;
     const entries = Object.entries(value).flatMap(([key, item]): [string, unknown][] => {
       const inner: z.ZodType | undefined = Object.hasOwn(schema.shape, key) ? schema.shape[key] : undefined;
       // Models fill the fields that they do not mean with null or with nothing.
@@ -73,7 +70,7 @@ export function parseArguments<Input extends z.ZodObject>(name: string, input: I
   const problems: string[] = [];
   const value = coerce(input, raw ?? {}, { name, problems });
   const parsed = input.safeParse(value, { reportInput: true });
-  const unknown = isRecord(value) ? Object.keys(value).filter((key) => !Object.hasOwn(input.shape, key)) : [];
+  const unknown = isObject(value) ? Object.keys(value).filter((key) => !Object.hasOwn(input.shape, key)) : [];
   if (parsed.success && problems.length + unknown.length === 0) return parsed.data;
   problems.push(...parsed.error?.issues.slice(0, 10).map(describe) ?? []);
   if (unknown.length > 0) {

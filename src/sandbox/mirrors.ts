@@ -1,6 +1,6 @@
 import { dirname, join, resolve } from "node:path";
-import { isObject } from "../config/jsonc.ts";
 import { FridayError, messageOf } from "../model/errors.ts";
+import { isObject } from "../model/json.ts";
 import type { Environment } from "../system/environment.ts";
 import { expandPath } from "../system/home.ts";
 import { textOf } from "./paths.ts";

@@ -30,6 +30,10 @@ export function entriesOf(folder: string): string[] {
   return ifPossible(() => [...Deno.readDirSync(folder)].map(({ name }) => join(folder, name))) ?? [];
 }
 
+export function isFile(path: string): boolean {
+  return ifPossible(() => Deno.statSync(path).isFile) ?? false;
+}
+
 export function isExecutable(path: string): boolean {
   const info = ifPossible(() => Deno.statSync(path));
   return info?.isFile === true && (Deno.build.os === "windows" || ((info.mode ?? 0) & 0o111) !== 0);

@@ -5,7 +5,7 @@ export function dependenciesOf(store: Store, taskId: number): number[] {
   return store.column("SELECT depends_on FROM dependencies WHERE task_id = ?", taskId);
 }
 
-export function dependentsOf(store: Store, taskId: number): number[] {
+function dependentsOf(store: Store, taskId: number): number[] {
   return store.column("SELECT task_id FROM dependencies WHERE depends_on = ?", taskId);
 }
 

@@ -1,7 +1,7 @@
 import { basename, dirname } from "node:path";
-import { entriesOf, ifPossible, realPath } from "../../sandbox/paths.ts";
+import { entriesOf, ifPossible, isFile, realPath, textOf } from "../../sandbox/paths.ts";
 import { sha256 } from "../../system/digest.ts";
-import { isFile, SOURCE, textOf } from "./sources.ts";
+import { SOURCE } from "./sources.ts";
 
 const INSTALLED = /^(\..*|node_modules|venv|__pycache__)$/;
 
@@ -24,7 +24,7 @@ export function fingerprint(file: string, folder: string): string {
   const digests: string[] = [];
   for (const path of files) {
     const { size, mtime } = ifPossible(() => Deno.statSync(path)) ?? {};
-    const text = SOURCE.test(path) ? textOf(path) : "";
+    const text = SOURCE.test(path) ? textOf(path) ?? "" : "";
     digests.push(sha256(JSON.stringify([path, size, mtime, text])));
     const words = new Set(text.match(/[\w-]+/g));
     for (const other of others) {

@@ -1,6 +1,5 @@
 import { basename, dirname, extname, join, parse } from "node:path";
-import { entriesOf, ifPossible, realPath } from "../../sandbox/paths.ts";
-import { decodeText } from "../../system/decode.ts";
+import { entriesOf, isFile, realPath, textOf } from "../../sandbox/paths.ts";
 
 /** The name of the agent that is built in. It stands where a file's path would. */
 export const FRIDAY = "friday";
@@ -11,14 +10,6 @@ export const NO_AGENT = /^[._]|^(node_modules|venv|friday_agent_sdk)$|^test_|[._
 
 export function isPython(file: string): boolean {
   return extname(file).toLowerCase() === ".py";
-}
-
-export function textOf(file: string): string {
-  return ifPossible(() => decodeText(Deno.readFileSync(file))) ?? "";
-}
-
-export function isFile(path: string): boolean {
-  return ifPossible(() => Deno.statSync(path).isFile) ?? false;
 }
 
 /** The files to run for `path`: itself, or a folder's `agent.ts` and `agent.py`. */
@@ -40,7 +31,7 @@ export function likelyId(file: string): string {
 
 /** `file`, with the line on which it declares its agent. */
 export function placeOf(file: string): string {
-  const index = textOf(file).split("\n").findIndex((line) => /^(?!\s*(#|\/\/|\*)).*\bagent\(/.test(line));
+  const index = (textOf(file) ?? "").split("\n").findIndex((line) => /^(?!\s*(#|\/\/|\*)).*\bagent\(/.test(line));
   return index < 0 ? file : `${file}:${index + 1}`;
 }
 

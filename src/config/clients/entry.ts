@@ -1,11 +1,11 @@
 import { isUtf8 } from "node:buffer";
 import { isDeepStrictEqual } from "node:util";
 import { FridayError } from "../../model/errors.ts";
+import { isObject, type JsonObject } from "../../model/json.ts";
 import { decodeText } from "../../system/decode.ts";
 import type { Environment } from "../../system/environment.ts";
 import { replaceFile, unlessMissing } from "../../system/files.ts";
 import type { CommandLine } from "../../system/self.ts";
-import { isObject, type JsonObject } from "../jsonc.ts";
 import { type Client, SERVER_NAME } from "./clients.ts";
 import { formatOf } from "./formats.ts";
 

@@ -1,7 +1,8 @@
 import { parse as parseToml, patch as patchToml } from "@decimalturn/toml-patch";
 import { applyEdits, modify } from "jsonc-parser";
 import { FridayError, messageOf } from "../../model/errors.ts";
-import { type JsonObject, parseDocument } from "../jsonc.ts";
+import { type JsonObject } from "../../model/json.ts";
+import { parseDocument } from "../jsonc.ts";
 
 /** A syntax that can be edited in place, with its comments kept. */
 interface Format {

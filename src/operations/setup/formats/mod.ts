@@ -1,5 +1,6 @@
 import type * as z from "zod";
-import { isObject, parseJsonc } from "../../../config/jsonc.ts";
+import { parseJsonc } from "../../../config/jsonc.ts";
+import { isObject } from "../../../model/json.ts";
 import { type Archive, ArchiveSchema, TaskRecord } from "../../../store/archive.ts";
 import { refuseImport } from "../../../store/import_tasks.ts";
 import { GitHubIssues } from "./github.ts";
