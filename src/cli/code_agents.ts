@@ -12,6 +12,7 @@ import { overspend } from "../model/usage.ts";
 import { openConfinement } from "../runner/confinement.ts";
 import { runTurn } from "../runner/turn.ts";
 import { grantAutonomy } from "../runs/admit.ts";
+import { sandboxProblem } from "../sandbox/confine.ts";
 import { ifPossible } from "../sandbox/paths.ts";
 import { exists } from "../system/files.ts";
 import { expandPath, openHome } from "../system/home.ts";
@@ -93,6 +94,8 @@ function watch({ config: { timeouts: { runMinutes } } }: Settings): AbortControl
 /** Gives the agent's data, as JSON. */
 async function execute({ name, prompt, autonomy: wanted }: Request, masker: Masker): Promise<string> {
   const env = Deno.env.toObject();
+  // The sandbox is probed while the config is checked.
+  void sandboxProblem({ env });
   const worktree = Deno.realPathSync(".");
   const { repository = null, gitDir = null } = await repositoryAround(worktree) ?? {};
   const settings = loadSettings(openHome(env), env, repository);

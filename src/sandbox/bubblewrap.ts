@@ -17,7 +17,7 @@ export interface Bubblewrap {
 const ISOLATION = "--die-with-parent --new-session --unshare-pid --unshare-ipc --cap-drop ALL".split(" ");
 
 /** Tries bubblewrap out. Throws with the fix if it is missing or cannot work. */
-export async function findBubblewrap({ env }: Settings): Promise<Bubblewrap> {
+export async function findBubblewrap({ env }: Pick<Settings, "env">): Promise<Bubblewrap> {
   // PATH may lead into a checkout, where an agent could leave a `bwrap` of its own.
   const folders = searchFolders(env.PATH).filter((folder) => !/\/(node_modules|\.?venv)\//.test(folder));
   const program = [...folders, "/usr/bin"].map((folder) => join(folder, "bwrap")).find(isExecutable);

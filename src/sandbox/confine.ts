@@ -16,7 +16,7 @@ type Sandbox = (
   place: { policy: Policy; cwd: string; settings: Settings },
 ) => Omit<Spawn, "cwd" | "env">;
 
-async function probe(settings: Settings): Promise<Sandbox> {
+async function probe(settings: Pick<Settings, "env">): Promise<Sandbox> {
   if (Deno.build.os === "darwin") {
     const { probeSeatbelt, underSeatbelt } = await import("./seatbelt.ts");
     await probeSeatbelt();
@@ -32,7 +32,7 @@ async function probe(settings: Settings): Promise<Sandbox> {
 /** By PATH. Only a success is remembered, so that a fix counts without a restart. */
 const probed = new Map<string | undefined, Promise<Sandbox>>();
 
-function findSandbox(settings: Settings): Promise<Sandbox> {
+function findSandbox(settings: Pick<Settings, "env">): Promise<Sandbox> {
   const { PATH } = settings.env;
   const sandbox = probed.get(PATH) ?? probe(settings);
   probed.set(PATH, sandbox);
@@ -41,7 +41,7 @@ function findSandbox(settings: Settings): Promise<Sandbox> {
 }
 
 /** Why this machine cannot confine a process, with the fix. Null if it can. */
-export function sandboxProblem(settings: Settings): Promise<string | null> {
+export function sandboxProblem(settings: Pick<Settings, "env">): Promise<string | null> {
   return findSandbox(settings).then(() => null, messageOf);
 }
 
