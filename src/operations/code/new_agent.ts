@@ -8,7 +8,7 @@ import { operation } from "../operation.ts";
 export default operation({
   name: "new_agent",
   title: "Write a new code agent",
-  description: "Writes a working agent in TypeScript or Python, with the SDK's types beside it for your editor.",
+  description: "Write a working agent in TypeScript or Python, with the SDK's types beside it for your editor.",
   audience: "person",
   input: z.object({
     name: AgentId.describe("The agent's id"),
