@@ -76,8 +76,9 @@ Deno.test("the packaged extension runs its commands in code-server, and each set
   await notice(/Cannot run "friday-dev".*friday-dev\.serverPath/);
   assert.ok(!exists(marker));
 
-  configure({ serverPath: PROGRAM, autoStart: false });
   await until(async () => {
+    // Written each time, since the editor misses a change that comes before it has begun to watch the file.
+    configure({ serverPath: PROGRAM, autoStart: false });
     await palette("Friday Dev: View Tasks");
     return await page.getByText("No tasks yet").waitFor({ timeout: 3000 }).then(() => true, () => false);
   });
