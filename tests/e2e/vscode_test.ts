@@ -19,6 +19,10 @@ Deno.test("the packaged extension runs its commands in code-server, and each set
   const workspaceSettings = JSON.stringify({ "friday-dev.serverPath": planted });
   Deno.writeTextFileSync(join(makeFolder(join(world.repo, ".vscode")), "settings.json"), workspaceSettings);
 
+  // The editor takes its PATH from a login shell, which lacks the Deno that the bundle needs.
+  const serverPath = join(world.root, "friday-dev");
+  Deno.writeTextFileSync(serverPath, `#!/bin/sh\nPATH='${world.env.PATH}' exec '${PROGRAM}' "$@"\n`, { mode: 0o755 });
+
   const data = join(world.root, "editor");
   const configure = (settings: object) => {
     const quiet = {
@@ -77,8 +81,7 @@ Deno.test("the packaged extension runs its commands in code-server, and each set
   assert.ok(!exists(marker));
 
   await until(async () => {
-    // Written each time, since the editor misses a change that comes before it has begun to watch the file.
-    configure({ serverPath: PROGRAM, autoStart: false });
+    configure({ serverPath, autoStart: false });
     await palette("Friday Dev: View Tasks");
     return await page.getByText("No tasks yet").waitFor({ timeout: 3000 }).then(() => true, () => false);
   });
@@ -122,11 +125,11 @@ Deno.test("the packaged extension runs its commands in code-server, and each set
     });
   await listsServer(true);
 
-  configure({ serverPath: PROGRAM, autoStart: false, mcpEnabled: false });
+  configure({ serverPath, autoStart: false, mcpEnabled: false });
   await page.getByText("Not connected to friday-dev").waitFor();
   await listsServer(false);
   await world.cli(["serve", "--stop"]);
-  configure({ serverPath: PROGRAM, autoStart: true });
+  configure({ serverPath, autoStart: true });
   await see(".monaco-list-row[role=treeitem]", "Made elsewhere");
 
   await page.getByRole("treeitem", { name: /Greet/ }).click({ position: { x: 60, y: 10 } });
@@ -138,7 +141,7 @@ Deno.test("the packaged extension runs its commands in code-server, and each set
   assert.equal(await world.git("show", "main:hello.txt"), "hello");
   await see(".statusbar-item", "Friday Dev");
 
-  configure({ serverPath: PROGRAM, enabled: false });
+  configure({ serverPath, enabled: false });
   await page.locator(".statusbar-item", { hasText: "Friday Dev" }).waitFor({ state: "detached" });
   await palette("Friday Dev: Create Task");
   await notice(/switched off/);
