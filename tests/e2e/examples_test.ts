@@ -11,6 +11,7 @@ import {
   writeFiles,
 } from "../support/code_agents.ts";
 import { createWorld } from "../support/world.ts";
+import { stopMock } from "../support/mock_server.ts";
 
 Deno.test("the release example raises the version and adds to the changelog, with no sandbox", async () => {
   const files = { "package.json": '{\r\n\t"version": "1.9.3"\r\n}', "CHANGELOG.md": "# Changes\r\n\r\n## 1.9.3\r\n" };
@@ -40,7 +41,7 @@ Deno.test("the review example and a Python agent get text and typed objects from
   model.onMessage("Count", { content: '{"count": 3}' });
   await using stack = new AsyncDisposableStack();
   const llm = { model: "local:small", providers: { local: { baseUrl: `${await model.start()}/v1` } } };
-  stack.defer(() => model.stop());
+  stack.defer(() => stopMock(model));
   await using world = await createWorld({ config: { llm } });
 
   writeFiles(world.repo, { "README.md": "# APP\n" });

@@ -3,6 +3,7 @@ import { ConfigSchema } from "../../src/config/schema.ts";
 import type { Settings } from "../../src/config/settings.ts";
 import type { Home } from "../../src/system/home.ts";
 import type { Answer } from "./connection.ts";
+import { stopMock } from "./mock_server.ts";
 
 /** Settings for code that reads only the config and the environment. */
 export function plainSettings(config: object = {}, env: Record<string, string> = {}): Settings {
@@ -48,7 +49,7 @@ export async function scriptedProvider(script: Answer[] | ((request: Answer) => 
     url,
     requests,
     paths: () => mock.getRequests().map(({ path }) => path),
-    [Symbol.asyncDispose]: () => mock.stop(),
+    [Symbol.asyncDispose]: () => stopMock(mock),
   };
 }
 

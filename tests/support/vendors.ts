@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { LLMock } from "@copilotkit/aimock";
 import { toolPath } from "./tools.ts";
 import { type Answer, createWorld } from "./world.ts";
+import { stopMock } from "./mock_server.ts";
 
 type WorldOptions = NonNullable<Parameters<typeof createWorld>[0]>;
 
@@ -140,7 +141,7 @@ export async function startModel(steps: Step[] | ((request: ModelRequest) => Ste
     async [Symbol.asyncDispose]() {
       closing.resolve();
       await server.shutdown();
-      await encoder.stop();
+      await stopMock(encoder);
     },
   };
 }
