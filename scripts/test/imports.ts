@@ -12,9 +12,9 @@ const LAYERS = [
   ["store"],
   ["git"],
   ["sandbox"],
-  ["tools"],
+  ["toolbox"],
   ["agents"],
-  ["runner"],
+  ["executor"],
   ["runs"],
   ["cluster"],
   ["operations"],
@@ -23,7 +23,7 @@ const LAYERS = [
 ];
 /** They run in a browser or an editor, and reach the rest through the API. */
 const CLIENTS = ["dashboard", "vscode"];
-const MCP_SDK_USERS = ["mcp", "tools"];
+const MCP_SDK_USERS = ["mcp", "toolbox"];
 
 /** `from` is a path in the checkout. `to` is one too, or a package as the import spells it. */
 export interface Import {

@@ -3,8 +3,8 @@ import type { Profile } from "../config/sections/agents.ts";
 import type { Settings } from "../config/settings.ts";
 import { messageOf } from "../model/errors.ts";
 import { Tail } from "../model/tail.ts";
-import { isFile } from "../sandbox/paths.ts";
-import { openGateway } from "../tools/gateway.ts";
+import { isFile } from "../system/paths.ts";
+import { openGateway } from "../toolbox/gateway.ts";
 import type { Agent } from "./agent.ts";
 import { locateProgram } from "./locate.ts";
 

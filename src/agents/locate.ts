@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { FridayError } from "../model/errors.ts";
-import { entriesOf, isExecutable, realPath, searchFolders } from "../sandbox/paths.ts";
 import type { Environment } from "../system/environment.ts";
 import { expandPath, userHome } from "../system/home.ts";
+import { entriesOf, isExecutable, realPath, searchFolders } from "../system/paths.ts";
 
 /** Where installers and version managers put programs. An editor's PATH often lacks them. `*` is a version. */
 const USUAL_FOLDERS = [

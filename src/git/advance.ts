@@ -1,8 +1,7 @@
 import { join, sep } from "node:path";
 import { FridayError, messageOf } from "../model/errors.ts";
-import { exists, unlessMissing } from "../system/files.ts";
+import { exists, readRecord, unlessMissing } from "../system/files.ts";
 import type { Home } from "../system/home.ts";
-import { readRecord } from "./checkout.ts";
 import { nameFiles } from "./names.ts";
 import { sharedGitDir } from "./repository.ts";
 import { git, gitFields } from "./run.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { replaceFile } from "../system/files.ts";
-import { type Checkout, readRecord, removeAll } from "./checkout.ts";
+import { readRecord, removeAll, replaceFile } from "../system/files.ts";
+import type { Checkout } from "./checkout.ts";
 import { draftIndex } from "./draft_index.ts";
 import { git } from "./run.ts";
 

@@ -1,7 +1,7 @@
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { FridayError } from "../model/errors.ts";
 import type { Workspace } from "../model/run.ts";
-import { exists, unlessMissing } from "../system/files.ts";
+import { exists, readPlainFile, readRecord, recordedPath, removeAll, unlessMissing } from "../system/files.ts";
 import { sharedGitDir } from "./repository.ts";
 import { git, type Place, readConfig } from "./run.ts";
 import { NOBODY } from "./write_commit.ts";
@@ -16,39 +16,6 @@ export interface Checkout extends Place {
 
 /** Where a worktree is, and whose. One without `branch` is detached. */
 export type Site = Pick<Workspace, "repository" | "worktree"> & { branch?: string };
-
-/** The text of the file at `path` without its line ending, or undefined if there is none. */
-export function readRecord(path: string): string | undefined {
-  return unlessMissing(() => Deno.readTextFileSync(path))?.trimEnd();
-}
-
-/** Like `readRecord`, for a file that an agent may have made a link, a pipe or huge. */
-export function readPlainFile(path: string): string | undefined {
-  const found = unlessMissing(() => Deno.lstatSync(path));
-  return found?.isFile && found.size < 1024 * 1024 ? readRecord(path) : undefined;
-}
-
-function openFolders(path: string): void {
-  if (!Deno.lstatSync(path).isDirectory) return;
-  Deno.chmodSync(path, 0o700);
-  for (const { name } of Deno.readDirSync(path)) openFolders(join(path, name));
-}
-
-/** Removes whatever is at `path`, read-only folders too. It follows no link. */
-export function removeAll(path: string): void {
-  try {
-    unlessMissing(() => Deno.removeSync(path, { recursive: true }));
-  } catch (error) {
-    if (!(error instanceof Deno.errors.PermissionDenied)) throw error;
-    openFolders(path);
-    Deno.removeSync(path, { recursive: true });
-  }
-}
-
-/** `path` with the links above it resolved, as git records it. A link at `path` itself stays. */
-export function recordedPath(path: string): string {
-  return join(unlessMissing(() => Deno.realPathSync(dirname(path))) ?? dirname(path), basename(path));
-}
 
 /** The folder in which the repository records `worktree`. The worktree's own `.git` file is never asked. */
 export function findGitDir(shared: string, worktree: string): string | undefined {

@@ -1,6 +1,6 @@
 import { dirname, join, posix } from "node:path";
-import { exists, replaceFile, unlessMissing } from "../system/files.ts";
-import { type Checkout, readRecord } from "./checkout.ts";
+import { exists, readRecord, replaceFile, unlessMissing } from "../system/files.ts";
+import type { Checkout } from "./checkout.ts";
 import { gitFields } from "./run.ts";
 
 const RECORD = "friday-copies";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { unlessMissing } from "../system/files.ts";
-import { type Checkout, removeAll } from "./checkout.ts";
+import { removeAll, unlessMissing } from "../system/files.ts";
+import type { Checkout } from "./checkout.ts";
 
 /** A checkout with a private copy of its index. Git takes no shared lock on it, so a kill leaves none behind. */
 export interface Draft extends Checkout, Disposable {

@@ -1,6 +1,6 @@
 import { basename, dirname, join } from "node:path";
-import { makeFolder, unlessMissing } from "../system/files.ts";
-import { type Checkout, removeAll } from "./checkout.ts";
+import { makeFolder, removeAll, unlessMissing } from "../system/files.ts";
+import type { Checkout } from "./checkout.ts";
 import { sharedGitDir } from "./repository.ts";
 import { git } from "./run.ts";
 

@@ -1,9 +1,8 @@
 import { Buffer } from "node:buffer";
 import { join } from "node:path";
 import { sha256 } from "../system/digest.ts";
-import { makeFolder, replaceFile, unlessMissing } from "../system/files.ts";
+import { makeFolder, readRecord, removeAll, replaceFile, unlessMissing } from "../system/files.ts";
 import type { Home } from "../system/home.ts";
-import { readRecord, removeAll } from "./checkout.ts";
 import { type ChangedFile, changedFiles, DIFF, DIFF_CONFIG, type Range } from "./diff.ts";
 import { git } from "./run.ts";
 

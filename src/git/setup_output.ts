@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { replaceFile } from "../system/files.ts";
-import { type Checkout, readRecord } from "./checkout.ts";
+import { readRecord, replaceFile } from "../system/files.ts";
+import type { Checkout } from "./checkout.ts";
 import type { Range } from "./diff.ts";
 import { listNames, quote, updateIndex } from "./names.ts";
 

@@ -1,7 +1,7 @@
 import { join, resolve, sep } from "node:path";
 import { messageOf } from "../model/errors.ts";
-import { exists, unlessMissing } from "../system/files.ts";
-import { type Checkout, pin, readPlainFile, readRecord } from "./checkout.ts";
+import { exists, readPlainFile, readRecord, unlessMissing } from "../system/files.ts";
+import { type Checkout, pin } from "./checkout.ts";
 import { draftIndex } from "./draft_index.ts";
 import { git, gitFields, type Place, readConfig } from "./run.ts";
 import { snapshot } from "./snapshot.ts";

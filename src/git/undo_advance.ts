@@ -1,7 +1,6 @@
 import { join } from "node:path";
-import { unlessMissing } from "../system/files.ts";
+import { recordedPath, removeAll, unlessMissing } from "../system/files.ts";
 import { type Advance, touchedFiles } from "./advance.ts";
-import { recordedPath, removeAll } from "./checkout.ts";
 import { draftIndex } from "./draft_index.ts";
 import { sharedGitDir } from "./repository.ts";
 import { git, gitFields } from "./run.ts";

@@ -2,21 +2,20 @@ import { basename, join } from "node:path";
 import { FridayError } from "../model/errors.ts";
 import type { Workspace } from "../model/run.ts";
 import { sha256 } from "../system/digest.ts";
-import { exists, makeFolder, unlessMissing } from "../system/files.ts";
+import { exists, makeFolder, removeAll, unlessMissing } from "../system/files.ts";
 import type { Home } from "../system/home.ts";
 import { lockFile } from "../system/lock.ts";
+import { resumeMerge } from "./begun_merge.ts";
 import {
   type Checkout,
   findCheckout,
   findGitDir,
   pin,
-  removeAll,
   repairLink,
   requireBranch,
   type Site,
   worktreeConfig,
 } from "./checkout.ts";
-import { resumeMerge } from "./begun_merge.ts";
 import { copyFiles } from "./copies.ts";
 import { branchTip, listWorktrees, sharedGitDir } from "./repository.ts";
 import { git, runGit } from "./run.ts";

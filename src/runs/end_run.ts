@@ -1,5 +1,5 @@
+import { announce, emit, type Sink } from "../executor/events.ts";
 import { isActive, type Outcome, type Run } from "../model/run.ts";
-import { announce, emit, type Sink } from "../runner/events.ts";
 import { activeRuns, getRun, runsOfTask, type StoredRun, updateRun } from "../store/runs.ts";
 import { now, type Store } from "../store/store.ts";
 import { moveTask } from "../store/tasks.ts";

@@ -24,7 +24,7 @@ export async function recoverRuns(app: App): Promise<void> {
   );
   const dead = active.filter(({ supervisor }) => supervisor !== null && livePid(supervisor) === null);
   for (const { id, supervisor, marker } of dead) {
-    const { clearRemains } = await import("../runner/confinement.ts");
+    const { clearRemains } = await import("../executor/confinement.ts");
     store.transaction(() => {
       const run = getRun(store, id);
       if (run.supervisor !== supervisor) return;

@@ -1,8 +1,8 @@
+import { announce, emit, type Sink } from "../executor/events.ts";
+import { execute } from "../executor/execute.ts";
+import { RunFailure } from "../executor/failure.ts";
 import { messageOf } from "../model/errors.ts";
 import { blankOutcome, type Outcome } from "../model/run.ts";
-import { announce, emit, type Sink } from "../runner/events.ts";
-import { execute } from "../runner/execute.ts";
-import { RunFailure } from "../runner/failure.ts";
 import { logPath } from "../store/log_file.ts";
 import { LogWriter } from "../store/log_writer.ts";
 import { getRun, type StoredRun } from "../store/runs.ts";

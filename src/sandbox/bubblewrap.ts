@@ -3,8 +3,8 @@ import type { Settings } from "../config/settings.ts";
 import { FridayError } from "../model/errors.ts";
 import { sha256 } from "../system/digest.ts";
 import { exists, replaceFile } from "../system/files.ts";
+import { ifPossible, isExecutable, isWithin, searchFolders } from "../system/paths.ts";
 import type { CommandLine } from "../system/self.ts";
-import { ifPossible, isExecutable, isWithin, searchFolders } from "./paths.ts";
 import { type Grant, grantAt, inOrder, type Policy } from "./policy.ts";
 import { hostSockets, SCOPE_SOCKETS, socketFilter } from "./sockets.ts";
 

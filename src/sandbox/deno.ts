@@ -1,5 +1,5 @@
+import { realPath } from "../system/paths.ts";
 import type { Access, Confinement } from "./confinement.ts";
-import { realPath } from "./paths.ts";
 import { workPaths } from "./policy.ts";
 
 /**

@@ -1,9 +1,9 @@
 import { dirname, join } from "node:path";
 import { userHome } from "../system/home.ts";
+import { realPath } from "../system/paths.ts";
 import type { Access, Confinement } from "./confinement.ts";
 import { gitSettingsFor } from "./git_settings.ts";
 import { cargoSettings } from "./mirrors.ts";
-import { realPath } from "./paths.ts";
 import { grantAt, type Policy, policyFor } from "./policy.ts";
 import { withPrivateGit } from "./private_git.ts";
 import { pyenvWrappers, pythonUserBase, userSiteLinks } from "./python.ts";

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { defined } from "../system/environment.ts";
 import { expandPath, userHome } from "../system/home.ts";
+import { ifPossible, isExecutable, realPath, searchFolders } from "../system/paths.ts";
 import type { Confinement } from "./confinement.ts";
-import { ifPossible, isExecutable, realPath, searchFolders } from "./paths.ts";
 import { workPaths } from "./policy.ts";
 
 /** Keys that hold no credential, start no program and need no signing key. */

@@ -3,7 +3,7 @@ import { FridayError, messageOf } from "../model/errors.ts";
 import { isObject } from "../model/json.ts";
 import type { Environment } from "../system/environment.ts";
 import { expandPath } from "../system/home.ts";
-import { textOf } from "./paths.ts";
+import { textOf } from "../system/paths.ts";
 import { type Substitute, withoutLogins } from "./redact.ts";
 
 /** Variables that say where packages come from, and which names must not be sent to a public service. */

@@ -1,7 +1,7 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { expandPath, userHome } from "../system/home.ts";
+import { entriesOf, ifPossible, isWithin, type Link, linksOnTheWay, realPath, searchFolders } from "../system/paths.ts";
 import type { Access, Confinement } from "./confinement.ts";
-import { entriesOf, ifPossible, isWithin, type Link, linksOnTheWay, realPath, searchFolders } from "./paths.ts";
 import { gitConfigFiles, type Substitute, withoutCredentials } from "./redact.ts";
 import { installationOf, SYSTEM_PATHS, toolchainPaths } from "./toolchains.ts";
 import { CERTIFICATE_VARIABLES } from "./variables.ts";

@@ -1,8 +1,8 @@
 import { basename, join } from "node:path";
-import { findGitDir, removeAll } from "../git/checkout.ts";
-import { exists, makeFolder } from "../system/files.ts";
+import { findGitDir } from "../git/checkout.ts";
+import { exists, makeFolder, removeAll } from "../system/files.ts";
+import { entriesOf, ifPossible, isWithin, realPath } from "../system/paths.ts";
 import type { Confinement } from "./confinement.ts";
-import { entriesOf, ifPossible, isWithin, realPath } from "./paths.ts";
 import type { Policy } from "./policy.ts";
 import { ownedFolder, stateFolder } from "./state.ts";
 

@@ -1,8 +1,8 @@
 import { basename, dirname, join } from "node:path";
 import type { Environment } from "../system/environment.ts";
 import { expandPath } from "../system/home.ts";
+import { entriesOf, realPath, searchFolders } from "../system/paths.ts";
 import type { Confinement } from "./confinement.ts";
-import { entriesOf, realPath, searchFolders } from "./paths.ts";
 import { ownedFolder, stateFolder } from "./state.ts";
 
 /**

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { entriesOf, textOf } from "./paths.ts";
+import { entriesOf, textOf } from "../system/paths.ts";
 
 /** A setting whose name speaks of a credential, after any section header, and with its continuation lines. */
 const SECRET_SETTING =

@@ -1,4 +1,4 @@
-import { ifPossible, realPath } from "./paths.ts";
+import { ifPossible, realPath } from "../system/paths.ts";
 
 /**
  * Abstract Unix sockets (X11, older D-Bus) belong to the network, which agents share with the host, so no mount hides

@@ -1,10 +1,9 @@
 import { basename, join } from "node:path";
-import { removeAll } from "../git/checkout.ts";
 import { slug } from "../model/text.ts";
 import { sha256 } from "../system/digest.ts";
-import { makeFolder } from "../system/files.ts";
+import { makeFolder, removeAll } from "../system/files.ts";
 import type { Home } from "../system/home.ts";
-import { entriesOf, ifPossible } from "./paths.ts";
+import { entriesOf, ifPossible } from "../system/paths.ts";
 
 /** A name for what is kept about `path`. */
 export function folderName(path: string): string {

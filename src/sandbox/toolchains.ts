@@ -1,7 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import type { Environment } from "../system/environment.ts";
 import { userHome } from "../system/home.ts";
-import { entriesOf, isExecutable, isWithin, realPath, searchFolders } from "./paths.ts";
+import { entriesOf, isExecutable, isWithin, realPath, searchFolders } from "../system/paths.ts";
 
 /** The system's programs, libraries and settings. The folders where services keep sockets and data are not here. */
 export const SYSTEM_PATHS = [

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { gzipSync } from "node:zlib";
 import * as fc from "fast-check";
-import { isAllowedHost, isPublicAddress } from "../../src/tools/addresses.ts";
-import { guardedFetch } from "../../src/tools/http.ts";
+import { isAllowedHost, isPublicAddress } from "../../src/toolbox/addresses.ts";
+import { guardedFetch } from "../../src/toolbox/http.ts";
 import { localServer, plainSettings } from "../support/tool_fixtures.ts";
 
 const fetchWith = (allowHosts: string[], request: object, more: object = {}) =>

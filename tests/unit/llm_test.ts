@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { fridayProblem } from "../../src/agents/friday/problem.ts";
-import { generate } from "../../src/tools/llm.ts";
-import { chooseModel } from "../../src/tools/providers.ts";
+import { generate } from "../../src/toolbox/llm.ts";
+import { chooseModel } from "../../src/toolbox/providers.ts";
 import { calls, localServer, plainSettings, PROVIDERS, scriptedProvider } from "../support/tool_fixtures.ts";
 
 const messages = [{ role: "user", content: "Hello" }];

@@ -25,7 +25,7 @@ Deno.test("a client imports only types and the model, and the server only a clie
 });
 
 Deno.test("the MCP SDK stays inside mcp and tools", () => {
-  assert.ok(allowed("src/tools/gateway.ts", "@modelcontextprotocol/sdk/types.js"));
+  assert.ok(allowed("src/toolbox/gateway.ts", "@modelcontextprotocol/sdk/types.js"));
   assert.ok(!allowed("src/http/server.ts", "@modelcontextprotocol/sdk/types.js"));
 });
 

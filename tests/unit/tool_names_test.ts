@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { ServerSchema } from "../../src/config/sections/servers.ts";
-import { findTool, nameTools } from "../../src/tools/names.ts";
+import { findTool, nameTools } from "../../src/toolbox/names.ts";
 
 Deno.test("a server loads alike flat and with a nested transport", () => {
   const stdio = { type: "stdio", command: "npx", args: ["x"], env: { A: "b" } };

@@ -1,7 +1,7 @@
 import { basename, join, relative } from "node:path";
 import type { Confinement } from "../../sandbox/confinement.ts";
-import { entriesOf, isWithin, realPath } from "../../sandbox/paths.ts";
 import { userHome } from "../../system/home.ts";
+import { entriesOf, isWithin, realPath } from "../../system/paths.ts";
 import { around, unsafeLinks } from "./links.ts";
 
 /** Git and friday-dev obey these outside any confinement. */

@@ -1,6 +1,6 @@
 import { basename, dirname } from "node:path";
-import { entriesOf, ifPossible, isFile, realPath, textOf } from "../../sandbox/paths.ts";
 import { sha256 } from "../../system/digest.ts";
+import { entriesOf, ifPossible, isFile, realPath, textOf } from "../../system/paths.ts";
 import { SOURCE } from "./sources.ts";
 
 const INSTALLED = /^(\..*|node_modules|venv|__pycache__)$/;

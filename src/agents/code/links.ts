@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { ifPossible, isWithin, realPath } from "../../sandbox/paths.ts";
+import { ifPossible, isWithin, realPath } from "../../system/paths.ts";
 
 function linksUnder(folder: string): string[] {
   return (ifPossible(() => [...Deno.readDirSync(folder)]) ?? []).flatMap(({ name, isSymlink, isDirectory }) =>

@@ -1,7 +1,7 @@
 import { sandboxProblem } from "../../sandbox/confine.ts";
 import type { Confinement } from "../../sandbox/confinement.ts";
-import { isWithin, realPath } from "../../sandbox/paths.ts";
 import { userHome } from "../../system/home.ts";
+import { isWithin, realPath } from "../../system/paths.ts";
 import { declaredSecrets } from "../../system/secrets.ts";
 import type { Launch } from "../agent.ts";
 import { FRIDAY, isPython, sourcePaths } from "./sources.ts";

@@ -2,11 +2,11 @@ import { dirname, join } from "node:path";
 import type { Settings } from "../../config/settings.ts";
 import { FridayError } from "../../model/errors.ts";
 import type { Access } from "../../sandbox/confinement.ts";
-import { realPath } from "../../sandbox/paths.ts";
 import { PYTHON_FILES } from "../../sdk/python_files.static.ts";
 import { sha256 } from "../../system/digest.ts";
 import { exists, replaceFile } from "../../system/files.ts";
 import { expandPath } from "../../system/home.ts";
+import { realPath } from "../../system/paths.ts";
 import type { CommandLine } from "../../system/self.ts";
 import { locateProgram } from "../locate.ts";
 

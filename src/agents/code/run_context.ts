@@ -1,6 +1,6 @@
 import type { PromptParts } from "../../model/prompt.ts";
-import { ifPossible } from "../../sandbox/paths.ts";
 import type { RunContext } from "../../sdk/protocol.ts";
+import { ifPossible } from "../../system/paths.ts";
 import type { Turn } from "../agent.ts";
 
 /** Not yet in TypeScript's library. */

@@ -3,8 +3,8 @@ import { messageOf } from "../../model/errors.ts";
 import { addUsage, NO_USAGE } from "../../model/usage.ts";
 import { LlmError } from "../../sdk/llm.ts";
 import type { Method, Reply } from "../../sdk/protocol.ts";
-import type { ModelDefaults } from "../../tools/providers.ts";
-import type { Toolbox } from "../../tools/toolbox.ts";
+import type { ModelDefaults } from "../../toolbox/providers.ts";
+import type { Toolbox } from "../../toolbox/toolbox.ts";
 import type { Turn } from "../agent.ts";
 
 /** What the host does for an agent, by method. */
@@ -28,7 +28,7 @@ export function runningServices(turn: Turn, toolbox: Toolbox, defaults: ModelDef
       return toolbox.call(name, args);
     },
     "llm.generate": async (request) => {
-      const { generate } = await import("../../tools/llm.ts");
+      const { generate } = await import("../../toolbox/llm.ts");
       return await generate(request, {
         settings,
         signal,
@@ -36,7 +36,8 @@ export function runningServices(turn: Turn, toolbox: Toolbox, defaults: ModelDef
         onUsage: (used) => report.usage(usage = addUsage(usage, { ...used, cost_usd: null })),
       });
     },
-    "http.fetch": async (request) => (await import("../../tools/http.ts")).guardedFetch(request, { settings, signal }),
+    "http.fetch": async (request) =>
+      (await import("../../toolbox/http.ts")).guardedFetch(request, { settings, signal }),
   };
 }
 

@@ -1,5 +1,5 @@
 import { basename, dirname, extname, join, parse } from "node:path";
-import { entriesOf, isFile, realPath, textOf } from "../../sandbox/paths.ts";
+import { entriesOf, isFile, realPath, textOf } from "../../system/paths.ts";
 
 /** The name of the agent that is built in. It stands where a file's path would. */
 export const FRIDAY = "friday";

@@ -2,8 +2,8 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Access, Confinement } from "../../sandbox/confinement.ts";
 import { denoPermissions } from "../../sandbox/deno.ts";
-import { realPath } from "../../sandbox/paths.ts";
 import { makeFolder } from "../../system/files.ts";
+import { realPath } from "../../system/paths.ts";
 import { type CommandLine, selfCommand } from "../../system/self.ts";
 import { type FileRules, type Paths, sandboxedRules, unsandboxedRules } from "./file_rules.ts";
 

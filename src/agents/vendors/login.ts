@@ -1,6 +1,6 @@
 import { basename, join } from "node:path";
-import { ifPossible, realPath } from "../../sandbox/paths.ts";
 import { replaceFile } from "../../system/files.ts";
+import { ifPossible, realPath } from "../../system/paths.ts";
 import { readPlainFile } from "./private_folder.ts";
 import { type Fields, fieldsOf, pick, readText } from "./user_settings.ts";
 

@@ -1,7 +1,7 @@
 import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
 import { basename, join } from "node:path";
-import { entriesOf, ifPossible } from "../../sandbox/paths.ts";
 import { makeFolder, replaceFile } from "../../system/files.ts";
+import { entriesOf, ifPossible } from "../../system/paths.ts";
 
 // An agent writes in its private folder, and this code runs unconfined. So it follows no link there.
 

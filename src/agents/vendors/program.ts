@@ -1,7 +1,7 @@
 import { delimiter, dirname } from "node:path";
-import { ifPossible, realPath, searchFolders } from "../../sandbox/paths.ts";
 import { installationOf } from "../../sandbox/toolchains.ts";
 import type { Environment } from "../../system/environment.ts";
+import { ifPossible, realPath, searchFolders } from "../../system/paths.ts";
 import { locateProgram } from "../locate.ts";
 import { readPlainFile } from "./private_folder.ts";
 import type { Vendor } from "./vendor.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { FridayError } from "../../model/errors.ts";
-import { isWithin, realPath } from "../../sandbox/paths.ts";
 import { decodeText } from "../../system/decode.ts";
+import { isWithin, realPath } from "../../system/paths.ts";
 import { readPlainFile } from "./private_folder.ts";
 
 const FILE_BYTES = 1024 * 1024;

@@ -1,11 +1,11 @@
 import type { JsMsg } from "@nats-io/jetstream";
 import type * as z from "zod";
+import { emit, type Sink } from "../../executor/events.ts";
 import { FridayError, messageOf } from "../../model/errors.ts";
 import type { RunEvent } from "../../model/event.ts";
 import { LIMITS } from "../../model/limits.ts";
 import { blankOutcome, type Outcome } from "../../model/run.ts";
 import { clip } from "../../model/text.ts";
-import { emit, type Sink } from "../../runner/events.ts";
 import { acceptOutcome, announceEnding, endRun, needsLanding } from "../../runs/end_run.ts";
 import { recordUsage } from "../../runs/progress.ts";
 import { dispatch } from "../../runs/queue.ts";

@@ -1,10 +1,9 @@
 import { Buffer } from "node:buffer";
 import { dirname, join, sep } from "node:path";
 import { readBundle } from "../../git/bundle.ts";
-import { removeAll } from "../../git/checkout.ts";
 import { git, gitFields } from "../../git/run.ts";
 import { FridayError } from "../../model/errors.ts";
-import { exists, makeFolder, replaceFile } from "../../system/files.ts";
+import { exists, makeFolder, removeAll, replaceFile } from "../../system/files.ts";
 import { lockFile } from "../../system/lock.ts";
 import { discard, download, transitFile } from "../objects.ts";
 import type { Briefing, Order } from "../protocol.ts";

@@ -1,13 +1,12 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
-import { removeAll } from "../../git/checkout.ts";
 import { branchTip } from "../../git/repository.ts";
 import { git } from "../../git/run.ts";
 import { removeWorktree } from "../../git/worktree.ts";
 import type { Session, Workspace } from "../../model/run.ts";
 import { slug } from "../../model/text.ts";
 import { stateFolder } from "../../sandbox/state.ts";
-import { exists, replaceFile, unlessMissing } from "../../system/files.ts";
+import { exists, removeAll, replaceFile, unlessMissing } from "../../system/files.ts";
 import type { Briefing } from "../protocol.ts";
 import { pause } from "../waiting.ts";
 import { lockClone } from "./clone.ts";

@@ -1,12 +1,12 @@
 import { resolveAgent } from "../../agents/registry.ts";
 import type { Settings } from "../../config/settings.ts";
+import { announce, type Sink } from "../../executor/events.ts";
+import { execute } from "../../executor/execute.ts";
 import { writeBundle } from "../../git/bundle.ts";
 import { AUTONOMY_LEVELS, exceeds } from "../../model/autonomy.ts";
 import type { Board } from "../../model/board.ts";
 import { FridayError, messageOf } from "../../model/errors.ts";
 import type { Job } from "../../model/job.ts";
-import { announce, type Sink } from "../../runner/events.ts";
-import { execute } from "../../runner/execute.ts";
 import { agentProblem } from "../../runs/readiness.ts";
 import { pack, transitFile, unpackOnce, upload } from "../objects.ts";
 import {
@@ -22,8 +22,8 @@ import { questionSubject } from "../reports.ts";
 import { unlessAborted } from "../waiting.ts";
 import { clonePath, fillClone, listHaves, lockClone } from "./clone.ts";
 import { openDesk } from "./desk.ts";
-import type { Reporter } from "./reporter.ts";
 import { persist } from "./persist.ts";
+import type { Reporter } from "./reporter.ts";
 import type { Worker } from "./worker.ts";
 
 const ANSWER_MS = 10_000;

@@ -1,9 +1,8 @@
 import { join } from "node:path";
-import { removeAll } from "../../git/checkout.ts";
+import { clearRemains } from "../../executor/confinement.ts";
 import { FridayError, messageOf } from "../../model/errors.ts";
-import { clearRemains } from "../../runner/confinement.ts";
 import type { App } from "../../runs/app.ts";
-import { makeFolder } from "../../system/files.ts";
+import { makeFolder, removeAll } from "../../system/files.ts";
 import { lockFile } from "../../system/lock.ts";
 import { serverName } from "../address.ts";
 import { type Link, openLink, provision, readLease } from "../link.ts";

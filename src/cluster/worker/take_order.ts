@@ -1,12 +1,12 @@
 import type { JsMsg } from "@nats-io/jetstream";
+import { RunFailure } from "../../executor/failure.ts";
 import { messageOf } from "../../model/errors.ts";
-import { RunFailure } from "../../runner/failure.ts";
 import { Order, type Verdict } from "../protocol.ts";
 import { holderSubject, isHeld, readStanding, type Standing } from "../reports.ts";
 import { pause } from "../waiting.ts";
 import { NotStarted, perform } from "./perform.ts";
-import { Reporter } from "./reporter.ts";
 import { persist } from "./persist.ts";
+import { Reporter } from "./reporter.ts";
 import type { Worker } from "./worker.ts";
 
 /** How often the lease is renewed and a stop request looked for. It suits the shortest lease. */

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { readPlainFile } from "../../git/checkout.ts";
+import { announce } from "../../executor/events.ts";
 import { draftIndex } from "../../git/draft_index.ts";
 import { type Hook, makeHookRepository } from "../../git/hook_repository.ts";
 import { snapshot } from "../../git/snapshot.ts";
@@ -7,9 +7,9 @@ import type { NewCommit } from "../../git/write_commit.ts";
 import { FridayError } from "../../model/errors.ts";
 import { Tail } from "../../model/tail.ts";
 import { fence } from "../../model/text.ts";
-import { announce } from "../../runner/events.ts";
 import { confine } from "../../sandbox/confine.ts";
 import { runCommand } from "../../system/command.ts";
+import { readPlainFile } from "../../system/files.ts";
 import type { Trial } from "./trial.ts";
 
 const OUTPUT_LENGTH = 6_000;

@@ -1,14 +1,13 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Advance, advanceBranch } from "../../git/advance.ts";
-import { readRecord, removeAll } from "../../git/checkout.ts";
 import { branchTip, contains } from "../../git/repository.ts";
 import { releaseLocks, restoreFiles } from "../../git/undo_advance.ts";
 import { lockRepository, repositoryKey } from "../../git/worktree.ts";
 import { type CheckResult, isActive, type Run } from "../../model/run.ts";
 import { getRun, updateRun } from "../../store/runs.ts";
 import { moveTask } from "../../store/tasks.ts";
-import { exists, replaceFile } from "../../system/files.ts";
+import { exists, readRecord, removeAll, replaceFile } from "../../system/files.ts";
 import { identify, livePid } from "../../system/identity.ts";
 import type { App } from "../app.ts";
 import { runsOnBranch } from "./range.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { findCheckout, recordedPath, removeAll, requireBranch } from "../../git/checkout.ts";
+import { findCheckout, requireBranch } from "../../git/checkout.ts";
 import { absorbs } from "../../git/merge_tree.ts";
 import { nameFiles } from "../../git/names.ts";
 import { sweepPatches } from "../../git/patch.ts";
@@ -12,7 +12,7 @@ import type { Project } from "../../model/project.ts";
 import { isActive, type Run, type Workspace } from "../../model/run.ts";
 import { stateFolder } from "../../sandbox/state.ts";
 import { selectRuns, workspaceOf } from "../../store/runs.ts";
-import { exists, unlessMissing } from "../../system/files.ts";
+import { exists, recordedPath, removeAll, unlessMissing } from "../../system/files.ts";
 import type { App } from "../app.ts";
 import { recoverRuns } from "../recover.ts";
 import { lockMerges } from "./journal.ts";

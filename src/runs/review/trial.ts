@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import type { Settings } from "../../config/settings.ts";
-import { type Checkout, removeAll, repairLink } from "../../git/checkout.ts";
+import { runCheck, runSetup, type ScriptOptions } from "../../executor/check.ts";
+import { clearRemains, openConfinement } from "../../executor/confinement.ts";
+import { type Checkout, repairLink } from "../../git/checkout.ts";
 import { keepOutOfCommits } from "../../git/commit.ts";
 import { sharedGitDir } from "../../git/repository.ts";
 import { git } from "../../git/run.ts";
@@ -8,9 +10,7 @@ import { createWorktree, removeWorktree, repositoryKey } from "../../git/worktre
 import { FridayError } from "../../model/errors.ts";
 import type { CheckResult, Run } from "../../model/run.ts";
 import { fence } from "../../model/text.ts";
-import { runCheck, runSetup, type ScriptOptions } from "../../runner/check.ts";
-import { clearRemains, openConfinement } from "../../runner/confinement.ts";
-import { exists } from "../../system/files.ts";
+import { exists, removeAll } from "../../system/files.ts";
 import type { Home } from "../../system/home.ts";
 import type { App } from "../app.ts";
 

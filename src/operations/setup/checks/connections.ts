@@ -7,7 +7,7 @@ import { VERSION } from "../../../model/version.ts";
 import type { Environment } from "../../../system/environment.ts";
 import { exists } from "../../../system/files.ts";
 import { findServer } from "../../../system/server_address.ts";
-import { tryServer } from "../../../tools/configured.ts";
+import { tryServer } from "../../../toolbox/configured.ts";
 import { type Check, check } from "./check.ts";
 
 /** Why a client might fail to connect, or see no tools. */

@@ -1,5 +1,5 @@
-import { Tail } from "../model/tail.ts";
 import type { CheckResult } from "../model/run.ts";
+import { Tail } from "../model/tail.ts";
 import { confine } from "../sandbox/confine.ts";
 import type { Confinement } from "../sandbox/confinement.ts";
 import { runCommand, shellCommand } from "../system/command.ts";

@@ -1,5 +1,5 @@
 import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
-import { decodeText } from "../system/decode.ts";
+import { decodeText } from "./decode.ts";
 
 /** Whether `path` is `folder` or lies in it, going by the names alone. */
 export function isWithin(path: string, folder: string): boolean {

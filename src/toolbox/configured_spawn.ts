@@ -4,9 +4,9 @@ import type { Settings } from "../config/settings.ts";
 import { FridayError } from "../model/errors.ts";
 import { confine } from "../sandbox/confine.ts";
 import type { Confinement } from "../sandbox/confinement.ts";
-import { isWithin, realPath, searchFolders } from "../sandbox/paths.ts";
 import { defined, RUN_MARKER } from "../system/environment.ts";
 import { expandPath } from "../system/home.ts";
+import { isWithin, realPath, searchFolders } from "../system/paths.ts";
 import type { Spawn } from "../system/process.ts";
 import type { Masker } from "../system/secrets.ts";
 
