@@ -11,6 +11,11 @@ export interface ScriptOptions extends Sink {
   signal?: AbortSignal;
 }
 
+export interface SetupOptions extends ScriptOptions {
+  /** Whether the checkout holds a commit that the person already has. Only then does `setup` get the open internet. */
+  personsCommit?: boolean;
+}
+
 const OUTPUT_LENGTH = 8_000;
 
 /** Runs one of the project's commands in the sandbox: it may run scripts that an agent wrote. */
@@ -42,7 +47,7 @@ async function runScript(
 }
 
 /** Runs the project's `setup`. A failure throws, with its output. */
-export async function runSetup(command: string, options: ScriptOptions): Promise<void> {
+export async function runSetup(command: string, options: SetupOptions): Promise<void> {
   const { code, output } = await runScript("setup", command, options);
   if (code === 0) return;
   const cause = `The setup command \`${command}\` failed${code === null ? "" : ` with status ${code}`}.`;

@@ -5,7 +5,11 @@ import { makeFolder } from "../system/files.ts";
 import type { Home } from "../system/home.ts";
 import { killMarked } from "../system/process.ts";
 
-export type Place = Pick<Confinement, "settings" | "autonomy" | "worktree" | "gitDir"> & { marker?: string };
+export type Place =
+  & Pick<Confinement, "settings" | "autonomy" | "worktree" | "gitDir" | "base" | "onBlockedHost">
+  & { marker?: string };
+
+export type OpenConfinement = Confinement & Disposable & AsyncDisposable;
 
 /** Short, since programs make sockets in it and their paths are limited. */
 function tempFolder(home: Home, marker: string): string {
@@ -27,7 +31,7 @@ export function clearRemains(home: Home, marker: string): void {
 }
 
 /** Makes the folders that a run's processes share. Disposing of it removes the temp folder. */
-export function openConfinement({ marker = crypto.randomUUID(), ...place }: Place): Confinement & Disposable {
+export function openConfinement({ marker = crypto.randomUUID(), ...place }: Place): OpenConfinement {
   const { home, repository } = place.settings;
   return {
     ...place,
@@ -35,5 +39,6 @@ export function openConfinement({ marker = crypto.randomUUID(), ...place }: Plac
     temp: makeFolder(tempFolder(home, marker)),
     cache: makeFolder(join(home.cache, "projects", folderName(repository ?? place.worktree))),
     [Symbol.dispose]: () => removeTemp(home, marker),
+    [Symbol.asyncDispose]: () => Promise.resolve(removeTemp(home, marker)),
   };
 }

@@ -15,6 +15,10 @@ export interface Confinement {
   cache: string;
   /** The run's value of `RUN_MARKER`. */
   marker: string;
+  /** The commit whose lock files name the project's package sources. It must be one that the person already has. */
+  base?: string;
+  /** Called once for each host that the run is refused. */
+  onBlockedHost?(host: string, explanation: string): void;
 }
 
 /** What one process needs beyond its run's confinement. */
