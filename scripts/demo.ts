@@ -2,10 +2,10 @@
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { openApp } from "../src/app.ts";
 import { isActive } from "../src/model/run.ts";
 import type { Api } from "../src/operations/catalog.ts";
 import { sandboxProblem } from "../src/sandbox/confine.ts";
-import { openApp } from "../src/runs/app.ts";
 import { makeFolder } from "../src/system/files.ts";
 import { bundleApp, DENO_ARGS } from "./build/app.ts";
 import { main, ROOT, run, scratchFolder } from "./shell.ts";

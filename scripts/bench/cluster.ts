@@ -1,10 +1,10 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { openApp } from "../../src/app.ts";
 import { openLink, REPORTS } from "../../src/cluster/link.ts";
 import { readIdentity } from "../../src/cluster/presence.ts";
 import { appendReport } from "../../src/cluster/reports.ts";
 import { NO_USAGE } from "../../src/model/usage.ts";
-import { openApp } from "../../src/runs/app.ts";
 import { getRun } from "../../src/store/runs.ts";
 import { Store } from "../../src/store/store.ts";
 import { createCluster, heldOn } from "../../tests/support/cluster.ts";

@@ -1,5 +1,5 @@
 import type { Browser, Page } from "playwright-core";
-import { openApp } from "../../src/runs/app.ts";
+import { openApp } from "../../src/app.ts";
 import { PRIORITIES, TASK_STATUSES } from "../../src/model/task.ts";
 import { ensureProject } from "../../src/store/projects.ts";
 import { createTask } from "../../src/store/tasks.ts";

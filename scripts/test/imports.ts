@@ -10,17 +10,23 @@ const LAYERS = [
   ["system"],
   ["config"],
   ["store"],
+  ["app.ts"],
   ["git"],
   ["sandbox"],
   ["toolbox"],
   ["agents"],
   ["executor"],
-  ["runs"],
-  ["cluster"],
+  ["workspaces"],
+  ["lifecycle"],
+  ["review", "landing", "plans", "triggers", "cluster"],
   ["operations"],
-  ["mcp", "http", "cli"],
+  ["web"],
+  ["mcp", "http"],
+  ["cli"],
   ["dashboard", "vscode"],
 ];
+/** Neither imports the other. */
+const SERVERS = ["mcp", "http"];
 /** They run in a browser or an editor, and reach the rest through the API. */
 const CLIENTS = ["dashboard", "vscode"];
 const MCP_SDK_USERS = ["mcp", "toolbox"];
@@ -32,7 +38,7 @@ export interface Import {
   typeOnly: boolean;
 }
 
-const folderOf = (path: string): string => /^src\/([^/]+)\//.exec(path)?.[1] ?? "";
+const folderOf = (path: string): string => /^src\/([^/]+)/.exec(path)?.[1] ?? "";
 const rankOf = (path: string): number => LAYERS.findIndex((row) => row.includes(folderOf(path)));
 const isStatic = (path: string): boolean => path.endsWith(".static.ts");
 
@@ -45,6 +51,7 @@ export function importProblem({ from, to, typeOnly }: Import): string | null {
   }
   if (/^(scripts|tests)\//.test(to)) return "the product does not depend on its scripts or tests";
   if (target === "" || target === source) return null;
+  if (SERVERS.includes(source) && SERVERS.includes(target)) return `${source} does not import ${target}`;
   if (CLIENTS.includes(source) && !isStatic(from)) {
     return typeOnly || target === "model" ? null : `${source} imports only types and model`;
   }

@@ -64,7 +64,7 @@ async function candidates(before: string[], word: string): Promise<string[]> {
   const field = valued ?? positionals[rest.length];
   if (!field || !["agent", "agents", "project"].includes(field.name)) return [...next, ...field?.choices ?? []];
 
-  const { openApp } = await import("../runs/app.ts");
+  const { openApp } = await import("../app.ts");
   const { call } = await import("./call.ts");
   const context = { app: openApp(Deno.env.toObject()), cwd: Deno.cwd() };
   const items = field.name === "project"

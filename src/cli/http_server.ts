@@ -1,8 +1,8 @@
-import { type Address, findServer, portOf } from "../system/server_address.ts";
 import { ensureServer, stopServer } from "../http/background.ts";
 import { FridayError } from "../model/errors.ts";
 import { VERSION } from "../model/version.ts";
 import { type Home, openHome } from "../system/home.ts";
+import { type Address, findServer, portOf } from "../system/server_address.ts";
 import { parseArguments, UsageError } from "./arguments.ts";
 import { tell, write } from "./output.ts";
 import { SERVER_FLAGS, type ServeRequest, serveRequest } from "./server_flags.ts";
@@ -33,9 +33,13 @@ function untilSignalled(): Promise<void> {
 
 /** Serves until a signal comes, unless the shared server already does what is asked. */
 export async function serveHttp(request: ServeRequest): Promise<number> {
-  const [{ startServer }, { openApp }] = await Promise.all([import("../http/server.ts"), import("../runs/app.ts")]);
+  const [{ startServer }, { mcpRoutes }, { openApp }] = await Promise.all([
+    import("../http/server.ts"),
+    import("../mcp/remote/routes.ts"),
+    import("../app.ts"),
+  ]);
   const app = openApp(Deno.env.toObject());
-  const started = await startServer(app, request);
+  const started = await startServer(app, request, mcpRoutes);
   if ("running" in started) {
     requireSame(started.running, request);
     tell(`A server is already running, as process ${started.running.pid}.`);

@@ -8,7 +8,7 @@ type Entry = (args: string[]) => Promise<number>;
 const ENTRIES: Record<string, () => Promise<Entry>> = {
   "exec": async () => (await import("./code_agents.ts")).execCommand,
   "__agent": async () => (await import("../agents/code/child.ts")).agentChild,
-  "__supervise": async () => (await import("../runs/supervise.ts")).supervise,
+  "__supervise": async () => (await import("../lifecycle/supervise.ts")).supervise,
   "--mcp": async () => (await import("./serve.ts")).mcpCommand,
   "serve": async () => (await import("./http_server.ts")).serveCommand,
   "dashboard": async () => (await import("./dashboard.ts")).dashboardCommand,

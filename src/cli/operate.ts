@@ -1,7 +1,7 @@
+import { openApp } from "../app.ts";
 import { FridayError } from "../model/errors.ts";
 import { invoke } from "../operations/invoke.ts";
 import type { Context } from "../operations/operation.ts";
-import { openApp } from "../runs/app.ts";
 import { UsageError } from "./arguments.ts";
 import { COMMANDS, findCommand } from "./commands.ts";
 import { confirmer } from "./confirm.ts";

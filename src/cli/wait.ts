@@ -1,6 +1,6 @@
 import type { Run } from "../model/run.ts";
 import type { Context } from "../operations/operation.ts";
-import type { PlanView } from "../runs/plans/view.ts";
+import type { PlanView } from "../plans/view.ts";
 import { call } from "./call.ts";
 import { leaveOnInterrupt } from "./interrupt.ts";
 import { state } from "./layout.ts";

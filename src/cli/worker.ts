@@ -1,8 +1,8 @@
 import { hostname } from "node:os";
+import { openApp } from "../app.ts";
 import { WorkerName } from "../cluster/protocol.ts";
 import { serveRuns } from "../cluster/worker/serve.ts";
 import { slug } from "../model/text.ts";
-import { openApp } from "../runs/app.ts";
 import { parseArguments, UsageError } from "./arguments.ts";
 import { OutputClosed, tell } from "./output.ts";
 

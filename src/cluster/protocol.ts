@@ -61,7 +61,7 @@ export const Verdict = z.object({
 /** How a worker says that a run ended. */
 export type Verdict = z.input<typeof Verdict>;
 
-/** One step of a run's story. Its totals count all workers that have had the run, so a replay changes nothing. */
+/** What a worker says of a run, again and again. Its totals count all workers that have had the run, so a replay changes nothing. */
 export const Report = z.object({
   id: z.uuid(),
   /** How many workers have started it. */

@@ -1,6 +1,6 @@
+import type { App } from "../app.ts";
 import type { Autonomy } from "../model/autonomy.ts";
 import { messageOf } from "../model/errors.ts";
-import type { App } from "../runs/app.ts";
 
 export interface WorkerView {
   name: string;
@@ -55,7 +55,7 @@ export async function describeCluster(app: App): Promise<ClusterView> {
     import("./address.ts"),
     import("./link.ts"),
     import("./presence.ts"),
-    import("./hub/remote_runs.ts"),
+    import("../store/remote_runs.ts"),
   ]);
   const runs = remoteRuns(app.store);
   view.queued = runs.filter(({ status }) => status === "queued").length;

@@ -15,7 +15,7 @@ export interface Checkout extends Place {
 }
 
 /** Where a worktree is, and whose. One without `branch` is detached. */
-export type Site = Pick<Workspace, "repository" | "worktree"> & { branch?: string };
+export type Worktree = Pick<Workspace, "repository" | "worktree"> & { branch?: string };
 
 /** The folder in which the repository records `worktree`. The worktree's own `.git` file is never asked. */
 export function findGitDir(shared: string, worktree: string): string | undefined {
@@ -53,7 +53,7 @@ export function pin(worktree: string, gitDir: string, rest: Omit<Checkout, "cwd"
 
 /** The checkout at `worktree`, or null if its folder is gone. Refuses a folder that the repository does not know. */
 export async function findCheckout(
-  { repository, worktree }: Site,
+  { repository, worktree }: Worktree,
   signal?: AbortSignal,
 ): Promise<Checkout | null> {
   if (!exists(worktree)) return null;
@@ -75,7 +75,7 @@ export async function requireBranch(checkout: Checkout, branch: string): Promise
 }
 
 /** The workspace's checkout, which must exist and be on its branch. */
-export async function requireCheckout(workspace: Site): Promise<Checkout> {
+export async function requireCheckout(workspace: Worktree): Promise<Checkout> {
   const checkout = await findCheckout(workspace);
   if (checkout === null) {
     throw new FridayError("not_found", `The worktree ${workspace.worktree} is gone. Run the task again to remake it.`);

@@ -3,7 +3,7 @@ import { FridayError } from "../model/errors.ts";
 import type { Workspace } from "../model/run.ts";
 import { exists } from "../system/files.ts";
 import { endMerge, markedFiles, mergeHead, resumeMerge, startMerge } from "./begun_merge.ts";
-import { type Checkout, repairLink, requireCheckout, type Site } from "./checkout.ts";
+import { type Checkout, repairLink, requireCheckout, type Worktree } from "./checkout.ts";
 import { draftIndex } from "./draft_index.ts";
 import { mergeTree } from "./merge_tree.ts";
 import { nameFiles } from "./names.ts";
@@ -80,7 +80,7 @@ export async function beginMerge(workspace: Workspace, commit: string): Promise<
 }
 
 /** Runs `setup`. What it changes in the worktree stays out of commits, for as long as nobody changes it further. */
-export async function keepOutOfCommits<T>(workspace: Site, setup: () => Promise<T>): Promise<T> {
+export async function keepOutOfCommits<T>(workspace: Worktree, setup: () => Promise<T>): Promise<T> {
   const checkout = await requireCheckout(workspace);
   using draft = draftIndex(checkout);
   const before = await snapshot(draft);
@@ -92,7 +92,7 @@ export async function keepOutOfCommits<T>(workspace: Site, setup: () => Promise<
 }
 
 /** Runs `check`, then undoes what it changed in the worktree, ignored files apart. Its reports are nobody's work. */
-export async function undoingChanges<T>(workspace: Site, check: () => Promise<T>): Promise<T> {
+export async function undoingChanges<T>(workspace: Worktree, check: () => Promise<T>): Promise<T> {
   const checkout = await requireCheckout(workspace);
   using draft = draftIndex(checkout);
   const before = await snapshot(draft);

@@ -13,7 +13,7 @@ import {
   pin,
   repairLink,
   requireBranch,
-  type Site,
+  type Worktree,
   worktreeConfig,
 } from "./checkout.ts";
 import { copyFiles } from "./copies.ts";
@@ -28,7 +28,7 @@ export interface WorktreeOptions {
   signal?: AbortSignal;
 }
 
-type NewSite = Site & Pick<Workspace, "base_commit">;
+type NewWorktree = Worktree & Pick<Workspace, "base_commit">;
 
 /** Waits until no other process of this home does `what` to the repository. */
 export function lockRepository(
@@ -73,7 +73,7 @@ function removeRecords(shared: string, worktree: string): void {
 }
 
 /** Removes the worktree and git's records of it, whatever it holds. Its branch stays. */
-export async function removeWorktree({ repository, worktree }: Site, home: Home): Promise<void> {
+export async function removeWorktree({ repository, worktree }: Worktree, home: Home): Promise<void> {
   markUnfinished(worktree);
   removeAll(worktree);
   using _lock = await lockRepository(repository, { home, what: "worktrees" });
@@ -81,8 +81,8 @@ export async function removeWorktree({ repository, worktree }: Site, home: Home)
   removeAll(unfinishedMark(worktree));
 }
 
-async function register(site: NewSite, shared: string, { home, signal }: WorktreeOptions): Promise<void> {
-  const { repository, worktree, branch, base_commit } = site;
+async function register(wanted: NewWorktree, shared: string, { home, signal }: WorktreeOptions): Promise<void> {
+  const { repository, worktree, branch, base_commit } = wanted;
   // Git reads every worktree's records while it adds one, and fails on those that another git is still writing.
   using _lock = await lockRepository(repository, { home, what: "worktrees", signal });
   removeRecords(shared, worktree);
@@ -102,15 +102,15 @@ async function register(site: NewSite, shared: string, { home, signal }: Worktre
 
 /** Makes the worktree afresh, in place of whatever is there. */
 export async function createWorktree(
-  site: NewSite,
+  wanted: NewWorktree,
   options: WorktreeOptions,
 ): Promise<{ checkout: Checkout; notices: string[] }> {
-  const { repository, worktree } = site;
+  const { repository, worktree } = wanted;
   const { signal } = options;
   const shared = await sharedGitDir(repository);
   markUnfinished(worktree);
   removeAll(worktree);
-  const [config] = await Promise.all([worktreeConfig(repository), register(site, shared, options)]);
+  const [config] = await Promise.all([worktreeConfig(repository), register(wanted, shared, options)]);
   const checkout = pin(worktree, findGitDir(shared, worktree) ?? "", { repository, config, signal });
   await git(checkout, ["read-tree", "--reset", "-u", "HEAD"]);
   const notices = await fillSubmodules({ cwd: worktree, config, signal }, repository);

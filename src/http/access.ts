@@ -1,9 +1,9 @@
 import { type Context, Hono, type MiddlewareHandler } from "hono";
 import * as z from "zod";
 import { sha256 } from "../system/digest.ts";
-import { HttpRefusal } from "./errors.ts";
+import { HttpRefusal } from "../web/errors.ts";
+import { readJson } from "../web/request.ts";
 import { limitBody } from "./guards.ts";
-import { readJson } from "./request.ts";
 import { randomToken } from "./token.ts";
 
 const LINK_SECONDS = 300;

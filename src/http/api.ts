@@ -1,14 +1,14 @@
 import { Hono } from "hono";
+import type { App } from "../app.ts";
 import { FridayError } from "../model/errors.ts";
 import { didYouMean } from "../model/suggest.ts";
 import { clip } from "../model/text.ts";
 import { CATALOG, findOperation } from "../operations/catalog.ts";
 import { invoke } from "../operations/invoke.ts";
 import type { Operation } from "../operations/operation.ts";
-import type { App } from "../runs/app.ts";
 import { watchChanges } from "../store/changes.ts";
-import { callerFolder, type Connection, readJson } from "./request.ts";
-import { eventStream } from "./stream.ts";
+import { callerFolder, type Connection, readJson } from "../web/request.ts";
+import { eventStream } from "../web/stream.ts";
 
 function findCallable(name: string): Operation {
   const found = findOperation(name);

@@ -3,7 +3,7 @@ import { bodyLimit } from "hono/body-limit";
 import { secureHeaders } from "hono/secure-headers";
 import { FridayError } from "../model/errors.ts";
 import { LIMITS } from "../model/limits.ts";
-import { HttpRefusal } from "./errors.ts";
+import { HttpRefusal } from "../web/errors.ts";
 
 export const LOOPBACK_NAMES = ["127.0.0.1", "localhost", "[::1]"];
 

@@ -1,11 +1,11 @@
 import { createHash, createHmac, timingSafeEqual } from "node:crypto";
 import { type Context, Hono } from "hono";
+import type { App } from "../app.ts";
 import { FridayError, messageOf } from "../model/errors.ts";
-import type { App } from "../runs/app.ts";
-import { fire } from "../runs/triggers/fire.ts";
-import { listTriggers } from "../runs/triggers/list.ts";
 import { decodeText } from "../system/decode.ts";
-import { HttpRefusal } from "./errors.ts";
+import { fire } from "../triggers/fire.ts";
+import { listTriggers } from "../triggers/list.ts";
+import { HttpRefusal } from "../web/errors.ts";
 import { limitBody } from "./guards.ts";
 
 const BODY_BYTES = 1024 * 1024;

@@ -1,18 +1,20 @@
 import { Hono } from "hono";
+import type { App } from "../app.ts";
 import { FridayError } from "../model/errors.ts";
 import { clip } from "../model/text.ts";
-import type { App } from "../runs/app.ts";
+import { errorResponse } from "../web/errors.ts";
+import type { Connection } from "../web/request.ts";
 import { createAccess } from "./access.ts";
 import { apiRoutes } from "./api.ts";
 import { assetRoutes } from "./assets.ts";
-import { errorResponse } from "./errors.ts";
 import { limitBody, protectPages, sameSiteOnly } from "./guards.ts";
 import { hookRoutes } from "./hooks.ts";
-import type { Connection } from "./request.ts";
-import { sseRoutes } from "../mcp/remote/sse.ts";
-import { streamableRoutes } from "../mcp/remote/streamable.ts";
+
+/** Further routes for programs that hold the token, by their paths. */
+export type Mounts = (app: App, stopping: AbortSignal) => Record<string, Hono<Connection>>;
 
 export interface RouteOptions {
+  mounts: Mounts;
   token: string;
   /** The names that a request's Host may hold. */
   hostNames: string[];
@@ -21,9 +23,9 @@ export interface RouteOptions {
 }
 
 /** Every route of the server, behind its guards. */
-export function createRoutes(app: App, { token, hostNames, stopping }: RouteOptions): Hono<Connection> {
+export function createRoutes(app: App, { token, hostNames, stopping, mounts }: RouteOptions): Hono<Connection> {
   const access = createAccess(token, app.home.token);
-  return new Hono<Connection>()
+  const routes = new Hono<Connection>()
     .use(async (c, next) => {
       await next();
       app.log.debug(`http ${c.req.method} ${clip(c.req.path, 200)} ${c.res.status}`);
@@ -31,11 +33,11 @@ export function createRoutes(app: App, { token, hostNames, stopping }: RouteOpti
     .use(protectPages(), sameSiteOnly(hostNames))
     .route("/auth", access.routes)
     .use("/api/*", access.programsAndBrowsers, limitBody())
-    .route("/api", apiRoutes(app, stopping))
-    .use("/mcp", access.programs, limitBody())
-    .route("/mcp", streamableRoutes(app, stopping))
-    .use("/sse", access.programs, limitBody())
-    .route("/sse", sseRoutes(app, stopping))
+    .route("/api", apiRoutes(app, stopping));
+  for (const [path, mounted] of Object.entries(mounts(app, stopping))) {
+    routes.use(path, access.programs, limitBody()).route(path, mounted);
+  }
+  return routes
     .route("/hooks", hookRoutes(app))
     .route("/", assetRoutes())
     .notFound(({ req }) => {

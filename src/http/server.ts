@@ -1,14 +1,14 @@
 import { join } from "node:path";
+import type { App } from "../app.ts";
 import { startHub } from "../cluster/hub/start.ts";
+import { recoverRuns } from "../lifecycle/recover.ts";
 import { FridayError, messageOf } from "../model/errors.ts";
 import { VERSION } from "../model/version.ts";
-import type { App } from "../runs/app.ts";
-import { recoverRuns } from "../runs/recover.ts";
-import { startSchedules } from "../runs/triggers/schedules.ts";
 import { lockFile } from "../system/lock.ts";
 import { type Address, findServer, lastPort, portOf, publishAddress } from "../system/server_address.ts";
+import { startSchedules } from "../triggers/schedules.ts";
 import { LOOPBACK_NAMES } from "./guards.ts";
-import { createRoutes } from "./routes.ts";
+import { createRoutes, type Mounts } from "./routes.ts";
 import { ensureToken } from "./token.ts";
 
 const DEFAULT_PORT = 4747;
@@ -58,7 +58,11 @@ function reachedAt(host: string): string {
  * Starts a server. The first one for a home folder is the shared one, which the `dashboard` command and editors find.
  * Gives that one's address instead if it runs and `options` ask for no other port.
  */
-export async function startServer(app: App, options: ServerOptions): Promise<Server | { running: Address }> {
+export async function startServer(
+  app: App,
+  options: ServerOptions,
+  mounts: Mounts,
+): Promise<Server | { running: Address }> {
   const { home } = app;
   const { port, host = "127.0.0.1", allowedHosts } = options;
   using _turn = await lockFile(join(home.locks, "server"));
@@ -70,7 +74,7 @@ export async function startServer(app: App, options: ServerOptions): Promise<Ser
   app.masker.add([token]);
   const stopping = new AbortController();
   const hostNames = [...LOOPBACK_NAMES, reachedAt(host), ...allowedHosts];
-  const routes = createRoutes(app, { token, hostNames, stopping: stopping.signal });
+  const routes = createRoutes(app, { token, hostNames, mounts, stopping: stopping.signal });
 
   const cwd = Deno.cwd();
   await using parts = new AsyncDisposableStack();

@@ -12,7 +12,7 @@ import * as z from "zod";
 import { messageOf } from "../model/errors.ts";
 import { LIMITS } from "../model/limits.ts";
 import type { Context } from "../operations/operation.ts";
-import type { App } from "../runs/app.ts";
+import type { App } from "../app.ts";
 
 /** The way back to the client while one of its requests is open. */
 export type Exchange = RequestHandlerExtra<Request, Notification>;

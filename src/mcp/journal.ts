@@ -1,9 +1,9 @@
 // @ts-types="@modelcontextprotocol/sdk/types"
 import { type LoggingLevel, LoggingLevelSchema } from "@modelcontextprotocol/sdk/types.js";
+import type { App } from "../app.ts";
 import { messageOf } from "../model/errors.ts";
 import { LIMITS } from "../model/limits.ts";
 import { clip } from "../model/text.ts";
-import type { App } from "../runs/app.ts";
 
 const SEVERITY: readonly LoggingLevel[] = LoggingLevelSchema.options;
 

@@ -12,7 +12,7 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import { type ErrorCode as RefusalCode, FridayError, messageOf } from "../model/errors.ts";
 import { clip } from "../model/text.ts";
-import type { App } from "../runs/app.ts";
+import type { App } from "../app.ts";
 import { Client } from "./client.ts";
 import { introduce } from "./introduction.ts";
 import { Journal } from "./journal.ts";

@@ -61,7 +61,7 @@ export async function serveStdio(offer: Offer, { home, env, print }: StdioOption
 
   async function load(): Promise<(message: Record<string, unknown>) => void> {
     const [{ openApp }, { openSession, isMessage }] = await Promise.all([
-      import("../runs/app.ts"),
+      import("../app.ts"),
       import("./session.ts"),
     ]);
     await openSession(transport, { app: openApp(env), cwd, offer, memory: { capabilities, subscriptions: [] } });

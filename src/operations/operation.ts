@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import type { App } from "../runs/app.ts";
+import type { App } from "../app.ts";
 
 /**
  * Who may call an operation. Each audience includes those after it.

@@ -1,8 +1,8 @@
 import * as vscode from "vscode";
+import type { RunSummary } from "../lifecycle/views.ts";
 import { messageOf } from "../model/errors.ts";
 import { isActive } from "../model/run.ts";
 import type { TaskStatus } from "../model/task.ts";
-import type { RunSummary } from "../runs/views.ts";
 import type { TaskPage } from "../store/task_list.ts";
 import type { Server } from "./server.ts";
 import { openFolders } from "./settings.ts";

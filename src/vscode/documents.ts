@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { TaskView } from "../runs/views.ts";
+import type { TaskView } from "../lifecycle/views.ts";
 import type { Board } from "./board.ts";
 import type { Server } from "./server.ts";
 

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import type { RunSummary } from "../runs/views.ts";
+import type { RunSummary } from "../lifecycle/views.ts";
 import type { Board } from "./board.ts";
 import { plain } from "./plain.ts";
 

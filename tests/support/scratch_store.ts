@@ -1,5 +1,5 @@
 import { scratchFolder } from "../../scripts/shell.ts";
-import { openApp } from "../../src/runs/app.ts";
+import { openApp } from "../../src/app.ts";
 import { ensureProject } from "../../src/store/projects.ts";
 
 /** An app on an empty home, with one project. Its writes are not synced, since no test of it cuts the power. */

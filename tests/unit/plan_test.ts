@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { endRun } from "../../src/lifecycle/end_run.ts";
+import { advancePlan } from "../../src/lifecycle/transitions/steps.ts";
 import { blankOutcome } from "../../src/model/run.ts";
-import { endRun } from "../../src/runs/end_run.ts";
-import { advancePlan } from "../../src/runs/plans/advance.ts";
 import { createPlan, getPlan, stepsOf } from "../../src/store/plans.ts";
 import { selectRuns, updateRun } from "../../src/store/runs.ts";
 import { createTask, getTask } from "../../src/store/tasks.ts";

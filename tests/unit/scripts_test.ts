@@ -7,11 +7,11 @@ import { conclude, countReport } from "../../scripts/test/suite.ts";
 const allowed = (from: string, to: string, typeOnly = false) => importProblem({ from, to, typeOnly }) === null;
 
 Deno.test("imports may point up the layers or along a row, and never down", () => {
-  assert.ok(allowed("src/runs/queue.ts", "src/store/tasks.ts"));
+  assert.ok(allowed("src/lifecycle/queue.ts", "src/store/tasks.ts"));
   assert.ok(allowed("src/cli/serve.ts", "src/http/server.ts"));
   assert.ok(allowed("src/store/tasks.ts", "node:sqlite"));
-  assert.ok(!allowed("src/store/tasks.ts", "src/runs/queue.ts"));
-  assert.ok(!allowed("src/store/tasks.ts", "src/runs/queue.ts", true));
+  assert.ok(!allowed("src/store/tasks.ts", "src/lifecycle/queue.ts"));
+  assert.ok(!allowed("src/store/tasks.ts", "src/lifecycle/queue.ts", true));
   assert.ok(!allowed("src/store/tasks.ts", "scripts/shell.ts"));
   assert.ok(!allowed("src/unlisted/a.ts", "src/model/task.ts"));
 });

@@ -1,6 +1,6 @@
+import type { RunSummary } from "../../lifecycle/views.ts";
 import type { DiffSize, Run } from "../../model/run.ts";
 import type { Usage } from "../../model/usage.ts";
-import type { RunSummary } from "../../runs/views.ts";
 import { type Cell, count, state, table } from "../layout.ts";
 
 export function runState({ status, reason, merged_commit }: Pick<Run, "status" | "reason" | "merged_commit">): Cell {

@@ -1,5 +1,5 @@
 import { isActive, type Run } from "../../model/run.ts";
-import type { PlanView } from "../../runs/plans/view.ts";
+import type { PlanView } from "../../plans/view.ts";
 import { exists } from "../../system/files.ts";
 import { count, facts, paragraphs, state, table } from "../layout.ts";
 import { paint } from "../output.ts";

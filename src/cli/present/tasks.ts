@@ -1,5 +1,5 @@
+import type { TaskView } from "../../lifecycle/views.ts";
 import { TASK_STATUSES } from "../../model/task.ts";
-import type { TaskView } from "../../runs/views.ts";
 import { facts, paragraphs, state, table } from "../layout.ts";
 import { paint } from "../output.ts";
 import { runTable, spending } from "./run_facts.ts";

@@ -1,7 +1,8 @@
 import type { Msg } from "@nats-io/transport-node";
+import { openBoard } from "../../lifecycle/board.ts";
 import type { Board } from "../../model/board.ts";
 import { FridayError, messageOf } from "../../model/errors.ts";
-import { openBoard } from "../../runs/board.ts";
+import { findRemoteRun, remoteRuns } from "../../store/remote_runs.ts";
 import { getRun, updateRun } from "../../store/runs.ts";
 import { now } from "../../store/store.ts";
 import { pack, unpackOnce } from "../objects.ts";
@@ -9,12 +10,11 @@ import { type BoardAnswer, Question, type StartAnswer } from "../protocol.ts";
 import { questionSubject } from "../reports.ts";
 import { brief } from "./briefing.ts";
 import type { Hub } from "./hub.ts";
-import { findRemoteRun, remoteRuns } from "./remote_runs.ts";
 
 type Asking<Ask> = Extract<Question, { ask: Ask }>;
 
 /** What is remembered of a run's questions, until it ends. */
-interface Dealings {
+interface Answered {
   board?: Board;
   start?: { claim: string; answer: Promise<StartAnswer> };
 }
@@ -39,10 +39,10 @@ async function start(hub: Hub, { marker, worker, haves }: Asking<"start">): Prom
   }
 }
 
-async function useBoard({ app }: Hub, dealings: Dealings, question: Asking<"board">): Promise<BoardAnswer> {
+async function useBoard({ app }: Hub, answered: Answered, question: Asking<"board">): Promise<BoardAnswer> {
   const run = findRemoteRun(app.store, question.marker);
   if (run?.status !== "running") return { refusal: "This run has ended." };
-  return await (dealings.board ??= openBoard(app, run))(question.tool, question.args).then(
+  return await (answered.board ??= openBoard(app, run))(question.tool, question.args).then(
     (answer) => ({ answer }),
     (error) => ({ refusal: app.masker.text(messageOf(error)) }),
   );
@@ -51,18 +51,18 @@ async function useBoard({ app }: Hub, dealings: Dealings, question: Asking<"boar
 /** Answers what workers ask: for a run's job and code, and for the task board on behalf of its agent. */
 export async function answerQuestions(hub: Hub): Promise<void> {
   const { app, link } = hub;
-  const known = new Map<string, Dealings>();
+  const known = new Map<string, Answered>();
   const answer = (question: Question): Promise<object> => {
-    const dealings = known.get(question.marker) ?? {};
-    known.set(question.marker, dealings);
-    if (question.ask === "board") return useBoard(hub, dealings, question);
+    const answered = known.get(question.marker) ?? {};
+    known.set(question.marker, answered);
+    if (question.ask === "board") return useBoard(hub, answered, question);
     const active = new Set(remoteRuns(app.store).map(({ marker }) => marker));
     for (const marker of known.keys()) if (!active.has(marker)) known.delete(marker);
     // A large bundle takes longer than a worker waits, and it asks again.
-    if (dealings.start?.claim !== question.claim) {
-      dealings.start = { claim: question.claim, answer: start(hub, question) };
+    if (answered.start?.claim !== question.claim) {
+      answered.start = { claim: question.claim, answer: start(hub, question) };
     }
-    return dealings.start.answer;
+    return answered.start.answer;
   };
   const reply = async (message: Msg): Promise<void> => {
     const { data: question } = Question.safeParse(

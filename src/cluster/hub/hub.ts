@@ -1,4 +1,4 @@
-import type { App } from "../../runs/app.ts";
+import type { App } from "../../app.ts";
 import type { Link } from "../link.ts";
 import type { Presence } from "../protocol.ts";
 

@@ -1,16 +1,17 @@
 import type { JsMsg } from "@nats-io/jetstream";
 import type * as z from "zod";
 import { emit, type Sink } from "../../executor/events.ts";
+import { acceptOutcome, announceEnding, endRun, needsLanding } from "../../lifecycle/end_run.ts";
+import { recordUsage } from "../../lifecycle/progress.ts";
+import { dispatch } from "../../lifecycle/queue.ts";
 import { FridayError, messageOf } from "../../model/errors.ts";
 import type { RunEvent } from "../../model/event.ts";
 import { LIMITS } from "../../model/limits.ts";
 import { blankOutcome, type Outcome } from "../../model/run.ts";
 import { clip } from "../../model/text.ts";
-import { acceptOutcome, announceEnding, endRun, needsLanding } from "../../runs/end_run.ts";
-import { recordUsage } from "../../runs/progress.ts";
-import { dispatch } from "../../runs/queue.ts";
 import { logPath, logSize } from "../../store/log_file.ts";
 import { LogWriter } from "../../store/log_writer.ts";
+import { findRemoteRun, isRemote } from "../../store/remote_runs.ts";
 import { getRun, type StoredRun } from "../../store/runs.ts";
 import { REPORTS } from "../link.ts";
 import { objectOf } from "../objects.ts";
@@ -20,7 +21,6 @@ import { unlessAborted } from "../waiting.ts";
 import { collectWork } from "./collect.ts";
 import type { Hub } from "./hub.ts";
 import { clearRun, type Remains } from "./remains.ts";
-import { findRemoteRun, isRemote } from "./remote_runs.ts";
 
 /** Each worker caps its part of a log, so only one that misbehaves gets this far. */
 const LOG_BYTES = 4 * LIMITS.logBytes;
@@ -31,7 +31,7 @@ type Parsed = z.output<typeof Report>;
 type Ending = Omit<Outcome, "status"> & Pick<Verdict, "status">;
 
 /** A run whose reports are coming in. */
-interface Story {
+interface ReportedRun {
   run: StoredRun;
   log: LogWriter | null;
   /** How many events it had at its last report. */
@@ -41,7 +41,7 @@ interface Story {
 
 /** Turns workers' reports into logs, usage and outcomes. It reads the stream from its start: ended runs leave it. */
 export class Intake implements Disposable {
-  readonly #stories = new Map<string, Story>();
+  readonly #runs = new Map<string, ReportedRun>();
   readonly #remains = new Map<string, Remains>();
 
   constructor(private readonly hub: Hub) {}
@@ -66,15 +66,15 @@ export class Intake implements Disposable {
 
   /** Drops all that is kept of a run that has ended. */
   forget(marker: string): void {
-    const [story, remains = { reports: [], objects: [] }] = [this.#stories.get(marker), this.#remains.get(marker)];
-    this.#stories.delete(marker);
+    const [reported, remains = { reports: [], objects: [] }] = [this.#runs.get(marker), this.#remains.get(marker)];
+    this.#runs.delete(marker);
     this.#remains.delete(marker);
-    if (story) this.#closeLog(story);
+    if (reported) this.#closeLog(reported);
     this.hub.spawn(() => clearRun(this.hub.link, marker, remains));
   }
 
   [Symbol.dispose](): void {
-    for (const story of this.#stories.values()) this.#closeLog(story);
+    for (const reported of this.#runs.values()) this.#closeLog(reported);
   }
 
   async #take(marker: string, { data: message, seq }: JsMsg): Promise<void> {
@@ -91,41 +91,41 @@ export class Intake implements Disposable {
     remains.reports.push(seq);
     remains.objects.push(...[objectOf(message), verdict?.bundle].filter((name) => typeof name === "string"));
 
-    const story = this.#stories.get(marker) ?? this.#begin(marker);
-    if (!story || story.ending || !isRemote(store, story.run.id)) return;
-    if (!(report instanceof FridayError)) await this.#record(story, report);
+    const reported = this.#runs.get(marker) ?? this.#begin(marker);
+    if (!reported || reported.ending || !isRemote(store, reported.run.id)) return;
+    if (!(report instanceof FridayError)) await this.#record(reported, report);
     if (verdict === undefined) return;
-    story.ending = true;
-    this.hub.spawn(() => this.#finish(story, verdict));
+    reported.ending = true;
+    this.hub.spawn(() => this.#finish(reported, verdict));
   }
 
-  #begin(marker: string): Story | undefined {
+  #begin(marker: string): ReportedRun | undefined {
     const { store } = this.hub.app;
     const found = findRemoteRun(store, marker);
-    if (found) this.#stories.set(marker, { run: getRun(store, found.id), log: null, logged: 0, ending: false });
-    return this.#stories.get(marker);
+    if (found) this.#runs.set(marker, { run: getRun(store, found.id), log: null, logged: 0, ending: false });
+    return this.#runs.get(marker);
   }
 
   /** Takes a run's events from number `logged + 1` on, and writes those that its log does not have yet. */
-  #sink(story: Story, logged: number): Sink {
+  #sink(reported: ReportedRun, logged: number): Sink {
     const { home, masker } = this.hub.app;
-    const path = logPath(home, story.run.id);
-    const log = story.log ??= new LogWriter(path, Infinity);
+    const path = logPath(home, reported.run.id);
+    const log = reported.log ??= new LogWriter(path, Infinity);
     const room = logSize(path) < LOG_BYTES;
     return { masker, onEvent: (event: RunEvent) => void (++logged > log.seq && room && log.write(event)) };
   }
 
-  async #record(story: Story, { events, logged, usage }: Parsed): Promise<void> {
+  async #record(reported: ReportedRun, { events, logged, usage }: Parsed): Promise<void> {
     const { app: { store }, link } = this.hub;
-    story.logged = logged;
+    reported.logged = logged;
     if (events.length > 0) {
-      const sink = this.#sink(story, logged - events.length);
+      const sink = this.#sink(reported, logged - events.length);
       for (const event of events) emit(sink, event);
     }
-    if (JSON.stringify(usage) === JSON.stringify(story.run.usage)) return;
-    story.run.usage = usage;
-    const excess = recordUsage(store, story.run, usage);
-    if (excess) await link.stops.put(story.run.marker, excess);
+    if (JSON.stringify(usage) === JSON.stringify(reported.run.usage)) return;
+    reported.run.usage = usage;
+    const excess = recordUsage(store, reported.run, usage);
+    if (excess) await link.stops.put(reported.run.marker, excess);
   }
 
   async #judge(run: StoredRun, { bundle, agent, result, ...verdict }: z.output<typeof Verdict>): Promise<Ending> {
@@ -143,28 +143,28 @@ export class Intake implements Disposable {
     }
   }
 
-  async #finish(story: Story, verdict: z.output<typeof Verdict>): Promise<void> {
+  async #finish(reported: ReportedRun, verdict: z.output<typeof Verdict>): Promise<void> {
     const { app } = this.hub;
-    const { id } = story.run;
+    const { id } = reported.run;
     const { status, ...facts } = await this.#judge(getRun(app.store, id), verdict);
     if (!isRemote(app.store, id)) return;
     const outcome = status === "interrupted" ? null : { ...facts, status };
-    if (outcome === null || !needsLanding(story.run, outcome)) {
-      announceEnding(this.#sink(story, story.logged), { ...facts, status });
+    if (outcome === null || !needsLanding(reported.run, outcome)) {
+      announceEnding(this.#sink(reported, reported.logged), { ...facts, status });
     }
     // Whoever sees that the run has ended must find its whole log.
-    this.#closeLog(story);
+    this.#closeLog(reported);
     app.store.transaction(() => {
       if (!isRemote(app.store, id)) return;
       if (outcome === null) endRun(app, id, { ...facts, status });
-      else acceptOutcome(app, story.run, outcome);
+      else acceptOutcome(app, reported.run, outcome);
     });
     dispatch(app);
     this.hub.wake();
   }
 
-  #closeLog(story: Story): void {
-    story.log?.[Symbol.dispose]();
-    story.log = null;
+  #closeLog(reported: ReportedRun): void {
+    reported.log?.[Symbol.dispose]();
+    reported.log = null;
   }
 }

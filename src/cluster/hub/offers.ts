@@ -1,4 +1,5 @@
-import { queueOrder } from "../../runs/queue.ts";
+import { queueOrder } from "../../lifecycle/queue.ts";
+import { COLUMNS, explainWait, REMOTE, type RemoteRun, remoteRuns } from "../../store/remote_runs.ts";
 import { projectOfTask } from "../../store/tasks.ts";
 import { openQueue, placeOrder, queueFor } from "../orders.ts";
 import type { Verdict } from "../protocol.ts";
@@ -8,7 +9,6 @@ import { projectKey } from "./briefing.ts";
 import type { Hub } from "./hub.ts";
 import type { Intake } from "./intake.ts";
 import { placeRun } from "./placement.ts";
-import { COLUMNS, explainWait, REMOTE, type RemoteRun, remoteRuns } from "./remote_runs.ts";
 
 const ABANDONED: Verdict = {
   status: "stopped",

@@ -1,7 +1,7 @@
 import { didYouMean } from "../../model/suggest.ts";
+import type { RemoteRun } from "../../store/remote_runs.ts";
 import { inability, mismatch } from "../presence.ts";
 import type { Presence } from "../protocol.ts";
-import type { RemoteRun } from "./remote_runs.ts";
 
 /** How many workers an explanation names. */
 const NAMED = 5;

@@ -1,5 +1,5 @@
+import type { App } from "../../app.ts";
 import { FridayError } from "../../model/errors.ts";
-import type { App } from "../../runs/app.ts";
 import { lastChange } from "../../store/tasks.ts";
 import { type Link, openLink, setLease } from "../link.ts";
 import { nameOf, parsePresence, readIdentity, requireFreeName } from "../presence.ts";

@@ -1,9 +1,9 @@
 import { join } from "node:path";
+import type { App } from "../../app.ts";
 import { messageOf } from "../../model/errors.ts";
-import type { App } from "../../runs/app.ts";
+import { explainWait, remoteRuns } from "../../store/remote_runs.ts";
 import { lockFile } from "../../system/lock.ts";
 import { pause } from "../waiting.ts";
-import { explainWait, remoteRuns } from "./remote_runs.ts";
 
 const RETRY_MS = 1_000;
 

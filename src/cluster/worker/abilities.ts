@@ -1,7 +1,7 @@
 import { resolveAgent } from "../../agents/registry.ts";
 import type { Settings } from "../../config/settings.ts";
+import { agentProblem, describeAgents } from "../../lifecycle/readiness.ts";
 import { AUTONOMY_LEVELS } from "../../model/autonomy.ts";
-import { agentProblem, describeAgents } from "../../runs/readiness.ts";
 import { queueFor } from "../orders.ts";
 import { type Abilities, inability } from "../presence.ts";
 

@@ -3,11 +3,11 @@ import type { Settings } from "../../config/settings.ts";
 import { announce, type Sink } from "../../executor/events.ts";
 import { execute } from "../../executor/execute.ts";
 import { writeBundle } from "../../git/bundle.ts";
+import { agentProblem } from "../../lifecycle/readiness.ts";
 import { AUTONOMY_LEVELS, exceeds } from "../../model/autonomy.ts";
 import type { Board } from "../../model/board.ts";
 import { FridayError, messageOf } from "../../model/errors.ts";
 import type { Job } from "../../model/job.ts";
-import { agentProblem } from "../../runs/readiness.ts";
 import { pack, transitFile, unpackOnce, upload } from "../objects.ts";
 import {
   type BoardAnswer,
@@ -21,10 +21,10 @@ import {
 import { questionSubject } from "../reports.ts";
 import { unlessAborted } from "../waiting.ts";
 import { clonePath, fillClone, listHaves, lockClone } from "./clone.ts";
-import { openDesk } from "./desk.ts";
 import { persist } from "./persist.ts";
 import type { Reporter } from "./reporter.ts";
 import type { Worker } from "./worker.ts";
+import { holdWorkspace } from "./workspace.ts";
 
 const ANSWER_MS = 10_000;
 
@@ -101,8 +101,8 @@ async function run(attempt: Attempt, clone: string, briefing: Briefing): Promise
   const sink: Sink = { masker: app.masker, onEvent: (event) => reporter.event(event) };
   announce(sink, ...attempt.notices, `Running on worker ${worker.name}`, ...briefing.notices);
   await requireAble(worker, settings, briefing.job);
-  using desk = await openDesk(worker, clone, { briefing, signal });
-  const { workspace, sessions } = desk;
+  using held = await holdWorkspace(worker, clone, { briefing, signal });
+  const { workspace, sessions } = held;
   const outcome = await execute({ ...briefing.job, marker: attempt.id, workspace, sessions }, {
     ...sink,
     settings,
@@ -111,7 +111,7 @@ async function run(attempt: Attempt, clone: string, briefing: Briefing): Promise
     onSession: (agent, session) => sessions[agent] = session,
     onUsage: (usage) => reporter.usage(usage),
   });
-  desk.keep();
+  held.keep();
   if (outcome.commit === null) return outcome;
   try {
     using file = transitFile(app.home);

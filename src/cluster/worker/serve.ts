@@ -1,7 +1,7 @@
 import { join } from "node:path";
+import type { App } from "../../app.ts";
 import { clearRemains } from "../../executor/confinement.ts";
 import { FridayError, messageOf } from "../../model/errors.ts";
-import type { App } from "../../runs/app.ts";
 import { makeFolder, removeAll } from "../../system/files.ts";
 import { lockFile } from "../../system/lock.ts";
 import { serverName } from "../address.ts";
@@ -10,10 +10,10 @@ import { listPresent, mismatch, readIdentity, requireFreeName } from "../presenc
 import type { Presence } from "../protocol.ts";
 import { pause, unlessAborted } from "../waiting.ts";
 import { queuesOf, readAbilities } from "./abilities.ts";
-import { clearDesks } from "./desk.ts";
 import { spoolFolder } from "./reporter.ts";
 import { Slots } from "./slots.ts";
 import type { Worker } from "./worker.ts";
+import { clearWorkspaces } from "./workspace.ts";
 
 /** How often the worker looks again at which agents are ready, and at the hubs. */
 const REFRESH_MS = 30_000;
@@ -68,14 +68,18 @@ export async function serveRuns(app: App, options: WorkerOptions): Promise<void>
     link,
     root,
     held: new Set(),
-    desks: new Set(),
+    occupied: new Set(),
     reconnected: connection.signal,
   };
   const over = new AbortController();
   const warn = (error: unknown): void => app.log.warn(messageOf(error));
   let abilities = await readAbilities(app.settings());
   let tidying = Promise.resolve();
-  const slots = new Slots(worker, options.slots, () => tidying = tidying.then(() => clearDesks(worker)).catch(warn));
+  const slots = new Slots(
+    worker,
+    options.slots,
+    () => tidying = tidying.then(() => clearWorkspaces(worker)).catch(warn),
+  );
   const announce = async (): Promise<void> => {
     const runs = [...worker.held];
     const presence: Presence = { ...self, ...abilities, slots: slots.count, runs, draining: draining.aborted };

@@ -1,4 +1,4 @@
-import type { App } from "../../runs/app.ts";
+import type { App } from "../../app.ts";
 import type { Link } from "../link.ts";
 
 /** What the parts of a worker share. */
@@ -15,7 +15,7 @@ export interface Worker {
   /** Aborts when NATS next comes back. Whatever was asked before that will get no answer. */
   reconnected: AbortSignal;
   /** The worktrees that are in use. */
-  desks: Set<string>;
+  occupied: Set<string>;
   /** The markers of the runs that it has claimed. */
   held: Set<string>;
   /** Tells the person who watches it. */

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import type { AgentEntry } from "../../lifecycle/readiness.ts";
 import { type Autonomy, AUTONOMY_LEVELS, AUTONOMY_MEANING, DEFAULT_AUTONOMY, exceeds } from "../../model/autonomy.ts";
-import type { AgentEntry } from "../../runs/readiness.ts";
 import { APART_FROM_TASKS, useQuery } from "../api/use_query.ts";
 import { Choice, Choices } from "../ui/form.tsx";
 import { Notice, Pending, Sentence } from "../ui/states.tsx";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { AgentEntry } from "../../runs/readiness.ts";
+import type { AgentEntry } from "../../lifecycle/readiness.ts";
 import { Field, Select } from "../ui/form.tsx";
 import { Notice } from "../ui/states.tsx";
 import { loadOf, useCluster } from "./workers.tsx";

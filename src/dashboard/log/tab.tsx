@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
+import type { RunSummary, TaskView } from "../../lifecycle/views.ts";
 import { isActive, type Run } from "../../model/run.ts";
-import type { RunSummary, TaskView } from "../../runs/views.ts";
 import { call, folderOf } from "../api/client.ts";
 import { ofTask, useQuery } from "../api/use_query.ts";
 import { go, taskLink } from "../route.ts";

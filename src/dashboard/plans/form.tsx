@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { PlanView } from "../../runs/plans/view.ts";
+import type { PlanView } from "../../plans/view.ts";
 import { useLaunch } from "../agents/use_launch.tsx";
 import { call, folderOf, type Output } from "../api/client.ts";
 import { ofProject, useLoaded } from "../api/use_query.ts";

@@ -1,8 +1,8 @@
 import { FileDiff, GitBranch } from "lucide-preact";
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
+import type { RunSummary, TaskView } from "../../lifecycle/views.ts";
 import { isActive } from "../../model/run.ts";
-import type { RunSummary, TaskView } from "../../runs/views.ts";
 import { call } from "../api/client.ts";
 import { ofTask, useQuery } from "../api/use_query.ts";
 import { go, taskLink } from "../route.ts";

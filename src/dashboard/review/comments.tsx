@@ -1,8 +1,8 @@
 import { Trash2 } from "lucide-preact";
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { Comment } from "../../runs/review/comments.ts";
-import type { RunSummary } from "../../runs/views.ts";
+import type { RunSummary } from "../../lifecycle/views.ts";
+import type { Comment } from "../../review/comments.ts";
 import { type Stored, stored } from "../stored.ts";
 import { IconButton } from "../ui/buttons.tsx";
 

@@ -1,7 +1,7 @@
 import { GitMerge } from "lucide-preact";
 import type { VNode } from "preact";
+import type { RunSummary, TaskView } from "../../lifecycle/views.ts";
 import { isActive } from "../../model/run.ts";
-import type { RunSummary, TaskView } from "../../runs/views.ts";
 import { ofTask, useQuery } from "../api/use_query.ts";
 import { taskLink } from "../route.ts";
 import { Button, StopButton } from "../ui/buttons.tsx";

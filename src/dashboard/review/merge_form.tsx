@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import type { RunSummary, TaskView } from "../../lifecycle/views.ts";
 import { isActive } from "../../model/run.ts";
-import type { RunSummary, TaskView } from "../../runs/views.ts";
 import { call } from "../api/client.ts";
 import { FormDialog } from "../ui/dialog.tsx";
 import { Choice, Choices, Field, type Fields } from "../ui/form.tsx";

@@ -1,6 +1,6 @@
+import type { RunSummary } from "../../lifecycle/views.ts";
 import { isActive } from "../../model/run.ts";
-import type { DiffPage } from "../../runs/review/diff_page.ts";
-import type { RunSummary } from "../../runs/views.ts";
+import type { DiffPage } from "../../review/diff_page.ts";
 import { call } from "../api/client.ts";
 import { ofTask, type Query, useLoaded } from "../api/use_query.ts";
 import { sectionsOf } from "./patch.ts";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
+import type { RunSummary, TaskView } from "../../lifecycle/views.ts";
 import { PRIORITIES, TASK_STATUSES } from "../../model/task.ts";
-import type { RunSummary, TaskView } from "../../runs/views.ts";
 import { call, type Input } from "../api/client.ts";
 import { act } from "../api/use_action.ts";
 import { ofTask, useQuery } from "../api/use_query.ts";

@@ -1,7 +1,7 @@
 import { GitMerge, Pencil, Play, Trash2 } from "lucide-preact";
 import type { VNode } from "preact";
+import type { RunSummary, TaskView } from "../../lifecycle/views.ts";
 import { isActive } from "../../model/run.ts";
-import type { RunSummary, TaskView } from "../../runs/views.ts";
 import { call } from "../api/client.ts";
 import { act } from "../api/use_action.ts";
 import { ofProject, useQuery } from "../api/use_query.ts";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { RunSummary, TaskView } from "../../runs/views.ts";
+import type { RunSummary, TaskView } from "../../lifecycle/views.ts";
 import { useLaunch } from "../agents/use_launch.tsx";
 import { call, folderOf } from "../api/client.ts";
 import { go, taskLink } from "../route.ts";

@@ -1,9 +1,9 @@
 import type { Context } from "hono";
+import type { App } from "../../app.ts";
+import { HttpRefusal } from "../../web/errors.ts";
+import { callerFolder, type Connection } from "../../web/request.ts";
 import { requireOffered } from "../offer.ts";
 import type { SessionOptions } from "../session.ts";
-import type { App } from "../../runs/app.ts";
-import { HttpRefusal } from "../../http/errors.ts";
-import { callerFolder, type Connection } from "../../http/request.ts";
 
 /** What a new session for the caller of `c` starts with. Refuses if MCP is off. */
 export function sessionOptions(app: App, c: Context<Connection>): SessionOptions {

@@ -1,11 +1,11 @@
 // @ts-types="@modelcontextprotocol/sdk/types"
-import { ClientCapabilitiesSchema } from "@modelcontextprotocol/sdk/types.js";
 import { join } from "node:path";
+import { ClientCapabilitiesSchema } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod";
-import type { SessionMemory } from "../session.ts";
+import type { App } from "../../app.ts";
 import { messageOf } from "../../model/errors.ts";
-import type { App } from "../../runs/app.ts";
 import { makeFolder, replaceFile, unlessMissing } from "../../system/files.ts";
+import type { SessionMemory } from "../session.ts";
 
 /** Most clients leave without a word, so only the sessions used last are kept. */
 const KEPT = 1_000;

@@ -1,11 +1,11 @@
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport";
 import { Hono } from "hono";
-import { isMessage, openSession, type SessionMemory } from "../session.ts";
+import type { App } from "../../app.ts";
 import { FridayError } from "../../model/errors.ts";
-import type { App } from "../../runs/app.ts";
+import { type Connection, readJson } from "../../web/request.ts";
+import { eventStream } from "../../web/stream.ts";
+import { isMessage, openSession, type SessionMemory } from "../session.ts";
 import { sessionOptions, unknownSession } from "./admit.ts";
-import { type Connection, readJson } from "../../http/request.ts";
-import { eventStream } from "../../http/stream.ts";
 
 /** A client that reconnects does not say `initialize` again. Asking it for roots beats choosing the wrong project. */
 const RECONNECTED: SessionMemory = { capabilities: { roots: {} }, subscriptions: [] };

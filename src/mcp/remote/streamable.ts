@@ -5,9 +5,9 @@ import { CancelledNotificationSchema, LATEST_PROTOCOL_VERSION } from "@modelcont
 import { type Context, Hono } from "hono";
 import { openSession, type SessionMemory } from "../session.ts";
 import { LIMITS } from "../../model/limits.ts";
-import type { App } from "../../runs/app.ts";
+import type { App } from "../../app.ts";
 import { sessionOptions, unknownSession } from "./admit.ts";
-import type { Connection } from "../../http/request.ts";
+import type { Connection } from "../../web/request.ts";
 import { SavedSessions } from "./saved_sessions.ts";
 
 /** Sessions with no open request that stay in memory. Older ones come back from disk when their client does. */

@@ -1,5 +1,5 @@
+import type { App } from "../../app.ts";
 import { describeCluster } from "../../cluster/status.ts";
-import type { App } from "../../runs/app.ts";
 import type { Check } from "../setup/checks/check.ts";
 
 /** For `doctor`: the NATS server and each worker. Nothing without `cluster.url`. */

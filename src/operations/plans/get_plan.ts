@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { viewPlan } from "../../runs/plans/view.ts";
-import { waitUntil } from "../../runs/wait.ts";
+import { waitUntil } from "../../lifecycle/wait.ts";
+import { viewPlan } from "../../plans/view.ts";
 import { getPlan } from "../../store/plans.ts";
 import * as field from "../fields.ts";
 import { operation } from "../operation.ts";

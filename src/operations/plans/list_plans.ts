@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { recoverRuns } from "../../runs/recover.ts";
+import { recoverRuns } from "../../lifecycle/recover.ts";
 import { listPlans } from "../../store/plans.ts";
 import { chooseProject } from "../choose_project.ts";
 import * as field from "../fields.ts";

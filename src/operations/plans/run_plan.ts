@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { viewPlan } from "../../runs/plans/view.ts";
+import { viewPlan } from "../../plans/view.ts";
 import { callerCheckout } from "../choose_project.ts";
 import * as field from "../fields.ts";
 import { operation } from "../operation.ts";
@@ -27,7 +27,7 @@ export default operation({
   async handler({ task_ids, max_cost_usd, max_tokens, ...input }, context) {
     const { app, confirm, answerLimit } = context;
     const checkout = await callerCheckout(task_ids[0] ?? 0, context);
-    const { startPlan } = await import("../../runs/plans/start_plan.ts");
+    const { startPlan } = await import("../../plans/start_plan.ts");
     const budget = { costUsd: max_cost_usd, tokens: max_tokens };
     return viewPlan(app.store, await startPlan(app, { ...input, taskIds: task_ids, budget, confirm, checkout }), {
       answerLimit,

@@ -19,7 +19,7 @@ export default operation({
   command: { words: "diff", positionals: ["task_id"], examples: ["diff 12", "diff 12 --path src/login.ts"] },
   async handler({ path, cursor, ...ids }, { app, answerLimit, signal }) {
     const run = chooseRun(app.store, ids);
-    const { diffPage } = await import("../../runs/review/diff_page.ts");
+    const { diffPage } = await import("../../review/diff_page.ts");
     return await diffPage(app, run, { path: path && gitPath(path), cursor, answerLimit, signal });
   },
 });

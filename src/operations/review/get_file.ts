@@ -17,8 +17,8 @@ export default operation({
   }),
   async handler({ path, ...ids }, { app, signal }) {
     const run = chooseRun(app.store, ids);
-    const { reviewOf } = await import("../../runs/review/range.ts");
-    const { versionsOf } = await import("../../runs/review/versions.ts");
+    const { reviewOf } = await import("../../review/range.ts");
+    const { versionsOf } = await import("../../review/versions.ts");
     return { run_id: run.id, ...await versionsOf(await reviewOf(app, run, signal), gitPath(path) ?? ".") };
   },
 });

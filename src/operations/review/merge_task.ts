@@ -21,7 +21,7 @@ export default operation({
     examples: ["merge 12", "merge 12 --method pull-request", "merge 12 --run 40"],
   },
   async handler({ message, ...input }, { app, signal, progress, answerLimit }) {
-    const { mergeTask, mergeTaskInTime } = await import("../../runs/review/request.ts");
+    const { mergeTask, mergeTaskInTime } = await import("../../landing/request.ts");
     const request = { ...input, message: message || undefined, signal, progress };
     return await (answerLimit === undefined ? mergeTask : mergeTaskInTime)(app, request);
   },

@@ -18,7 +18,7 @@ export default operation({
   async handler({ project, dry_run = false }, context) {
     const { app } = context;
     const projects = project === undefined ? listProjects(app.store) : [await chooseProject(project, context)];
-    const { prune } = await import("../../runs/review/prune.ts");
+    const { prune } = await import("../../landing/prune.ts");
     const report = await prune(app, projects, dry_run);
     return { dry_run, freed_bytes: report.removed.reduce((sum, { bytes }) => sum + bytes, 0), ...report };
   },

@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { viewRun } from "../../lifecycle/views.ts";
 import { FridayError } from "../../model/errors.ts";
-import { viewRun } from "../../runs/views.ts";
 import * as field from "../fields.ts";
 import { operation } from "../operation.ts";
 import { gitPath } from "./file_path.ts";
@@ -29,10 +29,10 @@ export default operation({
   }),
   async handler({ comments = [], message: summary, agent, autonomy, ...ids }, { app, signal, confirm, answerLimit }) {
     if (comments.length === 0 && !summary) throw new FridayError("invalid", "Give comments, a message or both.");
-    const { chooseWork } = await import("../../runs/review/candidate.ts");
-    const { reviewMessage } = await import("../../runs/review/comments.ts");
-    const { reviewOf } = await import("../../runs/review/range.ts");
-    const { startRun } = await import("../../runs/start_run.ts");
+    const { chooseWork } = await import("../../landing/candidate.ts");
+    const { reviewMessage } = await import("../../review/comments.ts");
+    const { reviewOf } = await import("../../review/range.ts");
+    const { startRun } = await import("../../lifecycle/start_run.ts");
     const run = chooseWork(app.store, ids);
     const placed = comments.map((it) => ({ ...it, path: gitPath(it.path) ?? "." }));
     const message = app.masker.text(await reviewMessage(await reviewOf(app, run, signal), placed, summary));

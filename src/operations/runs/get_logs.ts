@@ -1,9 +1,9 @@
 import * as z from "zod";
+import { recoverRuns } from "../../lifecycle/recover.ts";
 import { FridayError } from "../../model/errors.ts";
 import type { LogEvent } from "../../model/event.ts";
 import { fit, readCursor } from "../../model/paging.ts";
 import { isActive, type RunStatus } from "../../model/run.ts";
-import { recoverRuns } from "../../runs/recover.ts";
 import { logPath, readLog, tailOffset } from "../../store/log_file.ts";
 import { chooseRun } from "../../store/runs.ts";
 import * as field from "../fields.ts";

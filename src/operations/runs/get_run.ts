@@ -1,7 +1,7 @@
 import * as z from "zod";
+import { viewRun } from "../../lifecycle/views.ts";
+import { waitUntil } from "../../lifecycle/wait.ts";
 import { isActive } from "../../model/run.ts";
-import { viewRun } from "../../runs/views.ts";
-import { waitUntil } from "../../runs/wait.ts";
 import { logPath, tailLog } from "../../store/log_file.ts";
 import { getRun } from "../../store/runs.ts";
 import * as field from "../fields.ts";

@@ -12,7 +12,7 @@ export default operation({
   input: z.object({ project: field.project }),
   command: { words: "agent list", examples: ["agent list"] },
   async handler({ project }, context) {
-    const { describeAgents } = await import("../../runs/readiness.ts");
+    const { describeAgents } = await import("../../lifecycle/readiness.ts");
     const settings = context.app.settings(await findRepositoryFor(project, context));
     return { ...await describeAgents(settings), max_autonomy: settings.config.maxAutonomy, notices: settings.notices };
   },

@@ -1,7 +1,7 @@
 import * as z from "zod";
+import { recoverRuns } from "../../lifecycle/recover.ts";
+import { summariseRun } from "../../lifecycle/views.ts";
 import { LIMITS } from "../../model/limits.ts";
-import { recoverRuns } from "../../runs/recover.ts";
-import { summariseRun } from "../../runs/views.ts";
 import { selectRuns } from "../../store/runs.ts";
 import { chooseProject } from "../choose_project.ts";
 import * as field from "../fields.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { viewRun } from "../../runs/views.ts";
+import { viewRun } from "../../lifecycle/views.ts";
 import { callerCheckout } from "../choose_project.ts";
 import * as field from "../fields.ts";
 import { operation } from "../operation.ts";
@@ -20,7 +20,7 @@ export default operation({
   async handler(input, context) {
     const { app, confirm } = context;
     const checkout = await callerCheckout(input.task_id, context);
-    const { startRace } = await import("../../runs/start_run.ts");
+    const { startRace } = await import("../../lifecycle/start_run.ts");
     return { runs: (await startRace(app, { ...input, confirm, checkout })).map((run) => viewRun(run)) };
   },
 });

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type RunView, viewRun } from "../../runs/views.ts";
+import { type RunView, viewRun } from "../../lifecycle/views.ts";
 import { blockersOf } from "../../store/dependencies.ts";
 import { projectOfTask } from "../../store/tasks.ts";
 import { callerCheckout } from "../choose_project.ts";
@@ -29,7 +29,7 @@ export default operation({
   },
   async handler(input, context): Promise<RunView & { notices?: string[] }> {
     const { app, confirm, answerLimit } = context;
-    const { startRun } = await import("../../runs/start_run.ts");
+    const { startRun } = await import("../../lifecycle/start_run.ts");
     const run = await startRun(app, { ...input, confirm, checkout: await callerCheckout(input.task_id, context) });
     const blockers = blockersOf(app.store, run.task_id, 20);
     const notices = [

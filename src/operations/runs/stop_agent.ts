@@ -1,7 +1,7 @@
 import * as z from "zod";
+import { type RunView, viewRun } from "../../lifecycle/views.ts";
 import { FridayError } from "../../model/errors.ts";
-import { type PlanView, viewPlan } from "../../runs/plans/view.ts";
-import { type RunView, viewRun } from "../../runs/views.ts";
+import { type PlanView, viewPlan } from "../../plans/view.ts";
 import { getPlan } from "../../store/plans.ts";
 import { activeRuns, chooseRun, getRun } from "../../store/runs.ts";
 import * as field from "../fields.ts";
@@ -19,12 +19,12 @@ export default operation({
     const { store } = app;
     if (plan_id !== undefined) {
       if (target.run_id ?? target.task_id) throw new FridayError("invalid", "Give plan_id alone, or leave it out.");
-      await (await import("../../runs/plans/stop_plan.ts")).stopPlan(app, plan_id);
+      await (await import("../../plans/stop_plan.ts")).stopPlan(app, plan_id);
       return viewPlan(store, getPlan(store, plan_id), { answerLimit });
     }
     const run = chooseRun(store, target);
     const runs = target.run_id === undefined ? activeRuns(store, run.task_id) : [run];
-    await (await import("../../runs/stop_run.ts")).stopRuns(app, runs.map(({ id }) => id));
+    await (await import("../../lifecycle/stop_run.ts")).stopRuns(app, runs.map(({ id }) => id));
     return viewRun(getRun(store, (runs.at(-1) ?? run).id), { answerLimit });
   },
 });

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { viewTask } from "../../runs/views.ts";
+import { viewTask } from "../../lifecycle/views.ts";
 import { createTask } from "../../store/tasks.ts";
 import { chooseProject } from "../choose_project.ts";
 import * as field from "../fields.ts";

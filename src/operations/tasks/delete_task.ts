@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { recoverRuns } from "../../runs/recover.ts";
-import { requireIdle } from "../../runs/idle.ts";
+import { requireIdle } from "../../lifecycle/idle.ts";
+import { recoverRuns } from "../../lifecycle/recover.ts";
 import { getTask, setDeleted } from "../../store/tasks.ts";
 import * as field from "../fields.ts";
 import { operation } from "../operation.ts";

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { recoverRuns } from "../../runs/recover.ts";
-import { viewTask } from "../../runs/views.ts";
+import { recoverRuns } from "../../lifecycle/recover.ts";
+import { viewTask } from "../../lifecycle/views.ts";
 import { getTask } from "../../store/tasks.ts";
 import * as field from "../fields.ts";
 import { operation } from "../operation.ts";

@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { recoverRuns } from "../../lifecycle/recover.ts";
 import { LIMITS } from "../../model/limits.ts";
-import { recoverRuns } from "../../runs/recover.ts";
 import { projectAt } from "../../store/projects.ts";
 import { listTasks, type TaskPage } from "../../store/task_list.ts";
 import { findRepositoryFor } from "../choose_project.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { viewTask } from "../../runs/views.ts";
+import { viewTask } from "../../lifecycle/views.ts";
 import { getTask, setDeleted } from "../../store/tasks.ts";
 import * as field from "../fields.ts";
 import { operation } from "../operation.ts";

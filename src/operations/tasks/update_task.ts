@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { viewTask } from "../../runs/views.ts";
+import { viewTask } from "../../lifecycle/views.ts";
 import { activeRuns } from "../../store/runs.ts";
 import { addNote, type TaskFields, updateTask } from "../../store/tasks.ts";
 import * as field from "../fields.ts";
@@ -37,7 +37,7 @@ export default operation({
       return task;
     });
     const unwanted = fields.status === "cancelled" ? activeRuns(store, task_id).map(({ id }) => id) : [];
-    if (unwanted.length > 0) await (await import("../../runs/stop_run.ts")).stopRuns(app, unwanted);
+    if (unwanted.length > 0) await (await import("../../lifecycle/stop_run.ts")).stopRuns(app, unwanted);
     return viewTask(store, task, { answerLimit });
   },
 });

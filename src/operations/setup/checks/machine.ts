@@ -1,5 +1,5 @@
+import type { App } from "../../../app.ts";
 import { listProjects } from "../../../store/projects.ts";
-import type { App } from "../../../runs/app.ts";
 import { defined } from "../../../system/environment.ts";
 import { exists } from "../../../system/files.ts";
 import { type Check, check } from "./check.ts";

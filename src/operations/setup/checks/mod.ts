@@ -1,10 +1,10 @@
 import type { Settings } from "../../../config/settings.ts";
 import { findRepository, resolveBase } from "../../../git/repository.ts";
-import { describeAgents } from "../../../runs/readiness.ts";
-import { listTriggers } from "../../../runs/triggers/list.ts";
-import { nextTime } from "../../../runs/triggers/schedules.ts";
+import { describeAgents } from "../../../lifecycle/readiness.ts";
 import { sandboxProblem } from "../../../sandbox/confine.ts";
 import { exists } from "../../../system/files.ts";
+import { listTriggers } from "../../../triggers/list.ts";
+import { nextTime } from "../../../triggers/schedules.ts";
 import { checkCluster } from "../../cluster/check.ts";
 import type { Context } from "../../operation.ts";
 import { type Check, check } from "./check.ts";

@@ -1,0 +1,34 @@
+import type { StoredRun } from "./runs.ts";
+import type { Store } from "./store.ts";
+
+/** A plan's run that a worker has finished has an outcome, and from then on is this machine's to merge. */
+export const REMOTE = "worker IS NOT NULL AND outcome IS NULL AND supervisor IS NULL";
+
+const ACTIVE = "status IN ('queued', 'running')";
+
+const FIELDS = ["id", "task_id", "status", "marker", "agent", "autonomy", "waiting_for", "stop_requested"] as const;
+export const COLUMNS = [...FIELDS, "worker"].map((name) => `runs.${name}`).join(", ");
+
+export type RemoteRun = Pick<StoredRun, typeof FIELDS[number]> & { worker: string };
+
+/** The runs that a worker has or should have. */
+export function remoteRuns(store: Store): RemoteRun[] {
+  return store.all(`SELECT ${COLUMNS} FROM runs WHERE ${ACTIVE} AND ${REMOTE}`);
+}
+
+export function findRemoteRun(store: Store, marker: string): RemoteRun | undefined {
+  return store.get(
+    `SELECT ${COLUMNS} FROM runs INDEXED BY active_runs WHERE ${ACTIVE} AND ${REMOTE} AND marker = ?`,
+    marker,
+  );
+}
+
+export function explainWait(store: Store, run: RemoteRun, waiting_for: string | null): void {
+  if (run.waiting_for === waiting_for) return;
+  // Another process may have stopped it since it was read.
+  store.run(`UPDATE runs SET waiting_for = ? WHERE id = ? AND ${ACTIVE} AND ${REMOTE}`, waiting_for, run.id);
+}
+
+export function isRemote(store: Store, id: number): boolean {
+  return store.get(`SELECT 1 FROM runs WHERE id = ? AND ${ACTIVE} AND ${REMOTE}`, id) !== undefined;
+}
