@@ -1,6 +1,6 @@
 // @ts-types="@modelcontextprotocol/sdk/types"
-import { join } from "node:path";
 import { ClientCapabilitiesSchema } from "@modelcontextprotocol/sdk/types.js";
+import { join } from "node:path";
 import * as z from "zod";
 import type { App } from "../../app.ts";
 import { messageOf } from "../../model/errors.ts";
