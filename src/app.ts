@@ -5,6 +5,7 @@ import type { Environment } from "./system/environment.ts";
 import { type Home, openHome } from "./system/home.ts";
 import { createLogger, type Logger } from "./system/log.ts";
 import { findSecrets, Masker } from "./system/secrets.ts";
+import { programReplaced } from "./system/self.ts";
 
 /** What one friday-dev process works with. */
 export interface App {
@@ -15,6 +16,8 @@ export interface App {
   /** Knows the secrets of all settings loaded so far. */
   readonly masker: Masker;
   readonly log: Logger;
+  /** Whether the program's files have been replaced since this process began. */
+  replaced(): boolean;
   /** The settings as they stand now, for a project's checkout or for none. */
   settings(repository?: string | null): Settings;
 }
@@ -29,6 +32,7 @@ export function openApp(env: Environment): App {
     env,
     masker,
     log: createLogger(env, masker),
+    replaced: programReplaced(),
     get store(): Store {
       return store ??= new Store(home.database);
     },

@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { supervisorOf } from "../../tests/support/processes.ts";
 import { sh } from "../../tests/support/shell_agents.ts";
+import { until } from "../../tests/support/until.ts";
 import { type Answer, createWorld, type World } from "../../tests/support/world.ts";
-import { memoryOf, query } from "../stress/inspect.ts";
+import { memoryOf } from "../stress/inspect.ts";
 import type { Server } from "./client.ts";
 import { compare, median, race, type Row, time } from "./measure.ts";
 import { bareDeno, finish, launch, runIn, startProgram } from "./program.ts";
@@ -63,7 +65,7 @@ async function benchStart(world: World, server: Server): Promise<Row[]> {
 /** Runs `agent`, and gives the run with its supervisor's peak memory. */
 async function watch(world: World, server: Server, agent: string): Promise<{ run: Answer; peak: number }> {
   const { id } = await launch(server, agent);
-  const pid = parseInt(query(world.home, `SELECT supervisor FROM runs WHERE id = ${id}`)[0].supervisor);
+  const pid = await until(() => supervisorOf(world, { kind: "run", id }));
   let peak = 0;
   const timer = setInterval(() => {
     try {

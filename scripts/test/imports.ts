@@ -50,6 +50,9 @@ export function importProblem({ from, to, typeOnly }: Import): string | null {
     return `only ${MCP_SDK_USERS.join(" and ")} use the MCP SDK`;
   }
   if (/^(scripts|tests)\//.test(to)) return "the product does not depend on its scripts or tests";
+  if (to === "src/store/lifecycle.ts" && !typeOnly && !/^src\/(store|lifecycle\/transitions)\//.test(from)) {
+    return "only lifecycle/transitions changes where a task stands";
+  }
   if (target === "" || target === source) return null;
   if (SERVERS.includes(source) && SERVERS.includes(target)) return `${source} does not import ${target}`;
   if (CLIENTS.includes(source) && !isStatic(from)) {

@@ -5,13 +5,13 @@ import { entryFiles } from "../agents/code/sources.ts";
 import { loadSettings } from "../config/load.ts";
 import type { Settings } from "../config/settings.ts";
 import { openConfinement } from "../executor/confinement.ts";
+import { watchLimits } from "../executor/limits.ts";
 import { runTurn } from "../executor/turn.ts";
 import { grantAutonomy } from "../lifecycle/admit.ts";
 import { type Autonomy, AUTONOMY_LEVELS } from "../model/autonomy.ts";
 import { FridayError, messageOf } from "../model/errors.ts";
 import type { RunEvent } from "../model/event.ts";
 import { LIMITS } from "../model/limits.ts";
-import { overspend } from "../model/usage.ts";
 import { sandboxProblem } from "../sandbox/confine.ts";
 import { exists } from "../system/files.ts";
 import { expandPath, openHome } from "../system/home.ts";
@@ -81,14 +81,12 @@ function show({ type, name, text, is_error, duration_ms }: RunEvent): void {
   } else tell(`< ${name} (${duration_ms} ms) ${glimpse(text)}`, is_error ? "red" : "dim");
 }
 
-/** Aborts, with words for the person, on an interrupt or when the run's time is up. */
-function watch({ config: { timeouts: { runMinutes } } }: Settings): AbortController {
+/** Aborts on an interrupt. */
+function watchSignals(): AbortSignal {
   const stop = new AbortController();
-  const late = `The agent ran for over ${runMinutes} minutes. Raise timeouts.runMinutes to allow more.`;
-  setTimeout(() => stop.abort(late), runMinutes * 60_000);
   const signals: Deno.Signal[] = Deno.build.os === "windows" ? ["SIGINT"] : ["SIGINT", "SIGTERM", "SIGHUP"];
   for (const signal of signals) Deno.addSignalListener(signal, () => stop.abort("The agent was stopped."));
-  return stop;
+  return stop.signal;
 }
 
 /** Gives the agent's data, as JSON. */
@@ -103,19 +101,17 @@ async function execute({ name, prompt, autonomy: wanted }: Request, masker: Mask
   const agent = await chooseAgent(name, settings);
   const confirm = confirmer(env, { autonomy: wanted });
   const autonomy = await grantAutonomy(settings, { agents: [name], autonomy: wanted, subject: worktree, confirm });
-  const stop = watch(settings);
-  using confinement = openConfinement({ settings, autonomy, worktree, gitDir });
+  using limits = watchLimits(settings, settings.config.budget.run);
+  const signal = AbortSignal.any([watchSignals(), limits.signal]);
+  await using confinement = openConfinement({ settings, autonomy, worktree, gitDir });
   const verdict: Verdict | null = await runTurn(agent, {
     ...{ runId: null, taskId: null, parts: null, session: null, board: null },
-    ...{ prompt, confinement, masker, model: agent.profile.model ?? null, signal: stop.signal },
+    ...{ prompt, confinement, masker, model: agent.profile.model ?? null, signal },
     // A reader that has gone must not keep the run from ending in order.
     onEvent: (event) => ifPossible(() => show(event)),
-    onUsage(usage) {
-      const excess = overspend(usage, settings.config.budget.run);
-      if (excess !== null) stop.abort(`The agent was stopped: ${excess}. Raise budget.run to allow more.`);
-    },
+    onUsage: limits.spend,
   });
-  if (!verdict?.ok) throw new FridayError("unavailable", verdict?.error ?? stop.signal.reason);
+  if (!verdict?.ok) throw new FridayError("unavailable", verdict?.error ?? messageOf(signal.reason));
   const isJson = agent.kind === "code" && ifPossible((): unknown => JSON.parse(verdict.result)) !== undefined;
   return isJson ? verdict.result : JSON.stringify(verdict.result);
 }

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Operation } from "../operations/operation.ts";
+import { flagOf } from "../operations/remedies.ts";
 
 /** As much of an operation as help, completion and the reference need. */
 export type Command = Pick<Operation, "description" | "input"> & Required<Pick<Operation, "command">>;
@@ -24,7 +25,7 @@ const LONG_TEXTS = ["description", "message", "note"];
 function describeField(name: string, schema: z.core.$ZodType): Field {
   const field: Field = {
     name,
-    flag: name.replace(/_id$/, "").replaceAll("_", "-"),
+    flag: flagOf(name),
     kind: "string",
     list: false,
     required: true,

@@ -1,4 +1,6 @@
-import { FridayError } from "../model/errors.ts";
+import { messageOf } from "../model/errors.ts";
+import type { Context } from "../operations/operation.ts";
+import { call } from "./call.ts";
 import { tell } from "./output.ts";
 
 const INTERRUPTED = 130;
@@ -16,11 +18,21 @@ export function leaveOnInterrupt(farewell: () => string): Disposable {
   return { [Symbol.dispose]: () => Deno.removeSignalListener("SIGINT", leave) };
 }
 
-/** Until disposed, Ctrl-C aborts `signal`, so that the work can end in order. A second one ends the command at once. */
-export function cancelOnInterrupt(): Disposable & { signal: AbortSignal } {
-  const stop = new AbortController();
-  const cancel = (): void =>
-    stop.signal.aborted ? Deno.exit(INTERRUPTED) : stop.abort(new FridayError("conflict", "Interrupted."));
-  Deno.addSignalListener("SIGINT", cancel);
-  return { signal: stop.signal, [Symbol.dispose]: () => Deno.removeSignalListener("SIGINT", cancel) };
+/** Until disposed, Ctrl-C stops the merge of the task, and then ends this command. A second one ends it at once. */
+export function stopOnInterrupt(task_id: number, context: Context): Disposable {
+  let asked = false;
+  const stop = async (): Promise<void> => {
+    if (asked) Deno.exit(INTERRUPTED);
+    asked = true;
+    try {
+      const { merge } = await call("get_task", { task_id }, context);
+      // A merge that has been recorded reports its own end.
+      if (merge && merge.ended_at === null) await call("stop_agent", { run_id: merge.run_id }, context);
+      else Deno.exit(INTERRUPTED);
+    } catch (error) {
+      tell(messageOf(error), "red");
+    }
+  };
+  Deno.addSignalListener("SIGINT", stop);
+  return { [Symbol.dispose]: () => Deno.removeSignalListener("SIGINT", stop) };
 }

@@ -83,7 +83,7 @@ const STATE_STYLES: [Style, RegExp][] = [
   ["red", /^(fail|urgent)/],
   ["yellow", /^(in_review|interrupted|stopped|blocked|high|warn|not ready)/],
   ["cyan", /^(in_progress|running)/],
-  ["dim", /^(cancelled|low)/],
+  ["dim", /^(cancelled|skipped|low)/],
 ];
 
 /** A status or priority, in its colour. */

@@ -8,7 +8,7 @@ type Entry = (args: string[]) => Promise<number>;
 const ENTRIES: Record<string, () => Promise<Entry>> = {
   "exec": async () => (await import("./code_agents.ts")).execCommand,
   "__agent": async () => (await import("../agents/code/child.ts")).agentChild,
-  "__supervise": async () => (await import("../lifecycle/supervise.ts")).supervise,
+  "__supervise": async () => (await import("./supervise.ts")).superviseCommand,
   "--mcp": async () => (await import("./serve.ts")).mcpCommand,
   "serve": async () => (await import("./http_server.ts")).serveCommand,
   "dashboard": async () => (await import("./dashboard.ts")).dashboardCommand,
@@ -25,6 +25,9 @@ export async function main(args: string[]): Promise<number> {
     if (error instanceof OutputClosed) return 0;
     const { UsageError } = await import("./arguments.ts");
     tell(error instanceof FridayError ? error.message : `friday-dev failed: ${messageOf(error)}`, "red");
+    for (const remedy of error instanceof FridayError ? error.remedies : []) {
+      tell((await import("../operations/remedies.ts")).asCommand(remedy), "dim");
+    }
     return error instanceof UsageError ? 2 : 1;
   }
 }

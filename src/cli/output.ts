@@ -10,7 +10,10 @@ type Stream = typeof Deno.stdout | typeof Deno.stderr;
 
 /** Writes `text` as it is. */
 export function write(text: string, stream: Stream = Deno.stdout): void {
-  const bytes = new TextEncoder().encode(text);
+  writeBytes(new TextEncoder().encode(text), stream);
+}
+
+export function writeBytes(bytes: Uint8Array, stream: Stream = Deno.stdout): void {
   try {
     for (let sent = 0; sent < bytes.length;) sent += stream.writeSync(bytes.subarray(sent));
   } catch (error) {

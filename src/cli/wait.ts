@@ -1,4 +1,4 @@
-import type { Run } from "../model/run.ts";
+import { isActive, type Run } from "../model/run.ts";
 import type { Context } from "../operations/operation.ts";
 import type { PlanView } from "../plans/view.ts";
 import { call } from "./call.ts";
@@ -31,14 +31,15 @@ async function followRun(run: Run, context: Context, prefix = ""): Promise<Run> 
   return await call("get_run", { run_id: run.id }, context);
 }
 
-async function waitForRun({ notices = [], ...run }: Run & { notices?: string[] }, context: Context): Promise<Ended> {
+async function waitForRun(run: Run, context: Context): Promise<Ended> {
   using _ = leaveOnInterrupt(() =>
     `Run ${run.id} goes on.\nWatch: friday-dev status ${run.id} --wait\nStop:  friday-dev stop --run ${run.id}`
   );
+  const notices = isActive(run) ? run.notices : [];
   for (const notice of notices) tell(notice, "yellow");
   const ended = await followRun(run, context);
   // The end of a run is no less in need of what was said at its start.
-  return { answer: { ...ended, ...notices.length > 0 && { notices } }, failed: ended.status !== "succeeded" };
+  return { answer: { ...ended, notices: [...notices, ...ended.notices] }, failed: ended.status !== "succeeded" };
 }
 
 async function waitForRace(started: Run[], context: Context): Promise<Ended> {
@@ -55,10 +56,12 @@ async function waitForPlan(plan: PlanView, context: Context): Promise<Ended> {
   );
   const told = new Map<number, string>();
   for (;;) {
-    for (const step of plan.steps.filter((step) => step.state !== (told.get(step.task_id) ?? "waiting"))) {
-      told.set(step.task_id, step.state);
+    for (const step of plan.steps) {
+      const news = step.state + (step.waiting_for === null ? "" : `, waiting for ${step.waiting_for}`);
+      if (news === (told.get(step.task_id) ?? "waiting")) continue;
+      told.set(step.task_id, news);
       const run = step.run_id === null ? "" : ` (run ${step.run_id})`;
-      tell(`Task ${step.task_id} ${step.state}${run}: ${step.title}`, state(step.state).style);
+      tell(`Task ${step.task_id} ${news}${run}: ${step.title}`, state(step.state).style);
     }
     if (plan.status !== "running") return { answer: plan, failed: plan.status !== "succeeded" };
     plan = await call("get_plan", { plan_id, wait_seconds: 0.5 }, context);

@@ -1,8 +1,8 @@
 import { CATALOG } from "../operations/catalog.ts";
 import type { Command, Field } from "./fields.ts";
 
-/** `text` with each tool that it names replaced by the command that does the same. */
-export function inCommandWords(text: string): string {
+/** A description from the catalog, with each tool that it names replaced by the command that does the same. */
+function inCommandWords(text: string): string {
   return text.replace(/(?<=^|\s)[a-z]+_[a-z]+(?=$|[.,:;]?(\s|$))/g, (name) => {
     const words = CATALOG.find((operation) => operation.name === name)?.command?.words;
     if (words) return `\`friday-dev ${words}\``;

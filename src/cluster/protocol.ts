@@ -1,18 +1,16 @@
 import * as z from "zod";
 import { AUTONOMY_LEVELS } from "../model/autonomy.ts";
 import { BOARD_TOOLS, type BoardTool } from "../model/board.ts";
-import { EVENT_TYPES } from "../model/event.ts";
 import type { Job } from "../model/job.ts";
 import { LIMITS } from "../model/limits.ts";
-import { FAILURE_REASONS } from "../model/run.ts";
+import { CommitId, EventSchema, RunFacts, SecretPlaceSchema, UsageSchema } from "../model/schemas.ts";
 
 /** Changes whenever a message below does. `Presence` alone must stay readable to every version. */
-export const PROTOCOL = "friday-cluster/1";
+export const PROTOCOL = "friday-cluster/2";
 
 export const WorkerName = z.string().regex(/^[a-z0-9][a-z0-9_-]{0,62}$/).refine((name) =>
   name !== "any" && name !== "local"
 );
-const Commit = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/);
 const count = z.int().min(0);
 const word = z.string().max(200);
 
@@ -39,25 +37,14 @@ export const Order = z.object({ hub: z.uuid(), marker: z.uuid(), runId: count, p
 export type Order = z.output<typeof Order>;
 export type RunKey = Pick<Order, "hub" | "marker">;
 
-export const Verdict = z.object({
+export const Verdict = RunFacts.extend({
   status: z.enum(["succeeded", "failed", "stopped", "interrupted"]),
   agent: word.optional(),
-  reason: z.enum(FAILURE_REASONS).nullable().default(null),
-  result: z.string().max(2 * LIMITS.result).nullable().default(null),
-  error: z.string().max(LIMITS.result).nullable().default(null),
   coding: z.boolean().default(true),
-  commit: Commit.nullable().default(null),
+  secrets: z.array(SecretPlaceSchema).default([]),
   /** The object that holds `commit`, unless the hub has it already. */
   bundle: word.nullable().default(null),
-  check: z.object({
-    command: z.string().max(LIMITS.result),
-    passed: z.boolean(),
-    exit_code: z.int().nullable(),
-    commit: Commit,
-    output: z.string().max(LIMITS.result),
-    attempts: count,
-  }).nullable().default(null),
-});
+}).refine(({ result: _, ...rest }) => JSON.stringify(rest).length <= 2 * LIMITS.result, "It is too long.");
 /** How a worker says that a run ended. */
 export type Verdict = z.input<typeof Verdict>;
 
@@ -68,20 +55,8 @@ export const Report = z.object({
   starts: count,
   /** How many events the run has had, those below included. */
   logged: count,
-  events: z.array(z.object({
-    time: z.iso.datetime(),
-    type: z.enum(EVENT_TYPES),
-    text: z.string(),
-    name: z.string().optional(),
-    call_id: z.string().optional(),
-    is_error: z.boolean().optional(),
-    duration_ms: z.number().optional(),
-  })),
-  usage: z.object({
-    input_tokens: z.number().min(0),
-    output_tokens: z.number().min(0),
-    cost_usd: z.number().min(0).nullable(),
-  }),
+  events: z.array(EventSchema),
+  usage: UsageSchema,
   verdict: Verdict.optional(),
 });
 export type Report = z.input<typeof Report>;
@@ -94,7 +69,7 @@ export const Question = z.discriminatedUnion("ask", [
     /** The same when a question is repeated. */
     claim: z.uuid(),
     /** Commits whose whole history the worker has. */
-    haves: z.array(Commit).max(1000),
+    haves: z.array(CommitId).max(1000),
   }),
   z.object({
     ask: z.literal("board"),
@@ -123,10 +98,10 @@ export interface Briefing {
 
 /** The parts of a briefing that become arguments of git, which a worker runs outside its sandbox. */
 export const BriefingForGit = z.object({
-  tip: Commit,
+  tip: CommitId,
   job: z.object({
-    mergeFrom: Commit.nullable(),
-    workspace: z.object({ branch: z.string().regex(/^\w/), base_commit: Commit }),
+    personsCommit: CommitId,
+    workspace: z.object({ branch: z.string().regex(/^\w/), base_commit: CommitId, merging: CommitId.nullable() }),
   }),
 });
 

@@ -9,7 +9,7 @@ import { overlay, parseLayer } from "./layer.ts";
 import { projectConfigPath, sortProjectKeys } from "./project.ts";
 import { configSecrets } from "./secrets.ts";
 import type { Settings } from "./settings.ts";
-import { changedFiles, PROJECT_FOLDER, snapshotFolder, trustedDigests } from "./trust.ts";
+import { changedFiles, isDeclined, PROJECT_FOLDER, snapshotFolder, trustedDigests } from "./trust.ts";
 import { validate, validateKeys } from "./validate.ts";
 import { expandVariables } from "./variables.ts";
 
@@ -19,7 +19,13 @@ const CONFIG_BYTES = 1024 * 1024;
 interface Sources {
   home: string;
   token: string;
-  project?: { text: string; trust: "given" | "outdated" | "none"; hasAgents: boolean; lapsed?: boolean };
+  project?: {
+    text: string;
+    trust: "given" | "outdated" | "none";
+    hasAgents: boolean;
+    lapsed?: boolean;
+    declined?: boolean;
+  };
 }
 
 const loaded = new WeakMap<Environment, Map<string, { sources: string; settings: Settings }>>();
@@ -67,7 +73,11 @@ function readProject(home: Home, repository: string): Sources["project"] {
     if (changedFiles(trusted, digests).length === 0) return { text: decodeText(config), trust: "given", hasAgents };
   }
   const text = readText(projectConfigPath(repository));
-  return { text, trust: trusted ? "outdated" : "none", hasAgents, lapsed: trusted?.["config.json"] !== undefined };
+  const [lapsed, declined] = [
+    trusted?.["config.json"] !== undefined,
+    text !== "" && !trusted && isDeclined(home, repository),
+  ];
+  return { text, trust: trusted ? "outdated" : "none", hasAgents, lapsed, declined };
 }
 
 function combine(sources: Sources, place: Pick<Settings, "home" | "env" | "repository">): Settings {
@@ -78,6 +88,7 @@ function combine(sources: Sources, place: Pick<Settings, "home" | "env" | "repos
   const secrets = [...findSecrets(env), sources.token, ...configSecrets(config, base.expansions)];
   const notices: string[] = [];
   const trusted = sources.project?.trust === "given";
+  let untrusted: Settings["untrusted"] = sources.project?.lapsed ? "changed" : undefined;
 
   if (sources.project && repository !== null) {
     const file = projectConfigPath(repository);
@@ -89,6 +100,7 @@ function combine(sources: Sources, place: Pick<Settings, "home" | "env" | "repos
     config = validate(overlay(base.value, { ...harmless, ...top.value }), layer);
     secrets.push(...configSecrets(config, top.expansions));
 
+    if (!trusted && "check" in guarded && !sources.project.declined) untrusted ??= "never";
     if (ignored.length > 0) {
       notices.push(`Ignored in ${file}: ${ignored.join(", ")}. Only ${home.config} can set that.`);
     }
@@ -105,7 +117,7 @@ function combine(sources: Sources, place: Pick<Settings, "home" | "env" | "repos
     ...place,
     config,
     trusted,
-    lapsed: sources.project?.lapsed,
+    untrusted,
     notices,
     secrets: [...new Set(secrets)].filter(Boolean),
   };

@@ -12,8 +12,8 @@ export interface Settings {
   repository: string | null;
   /** Whether the person trusts the project's `.friday-dev` folder as it stands now. */
   trusted: boolean;
-  /** Set if a config that the person had trusted is out of use, because the folder has changed since. */
-  lapsed?: boolean;
+  /** Set if a check may be missing: a trusted config has `changed`, or one with a check was `never` trusted. */
+  untrusted?: "changed" | "never";
   /** What the person should know, such as project settings that wait for `trust`. */
   notices: string[];
   /** Values to mask: from the config, the environment and the token. */

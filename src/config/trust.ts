@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { FridayError } from "../model/errors.ts";
+import { remedy } from "../model/remedy.ts";
 import { sha256 } from "../system/digest.ts";
 import { exists, replaceFile, unlessMissing } from "../system/files.ts";
 import type { Home } from "../system/home.ts";
@@ -64,8 +65,14 @@ export function recordTrust(home: Home, repository: string, digests: Digests): v
   replaceFile(recordPath(home, repository), `# ${JSON.stringify(repository)}\n${lines.join("")}`);
 }
 
+/** Takes the trust back, and notes that the person has chosen to do without the project's config. */
 export function revokeTrust(home: Home, repository: string): void {
+  replaceFile(`${recordPath(home, repository)}.declined`, "");
   unlessMissing(() => Deno.removeSync(recordPath(home, repository)));
+}
+
+export function isDeclined(home: Home, repository: string): boolean {
+  return exists(`${recordPath(home, repository)}.declined`);
 }
 
 /** The files that were added, changed or removed between `before` and `now`. */
@@ -73,12 +80,20 @@ export function changedFiles(before: Digests, now: Digests): string[] {
   return Object.keys({ ...before, ...now }).filter((path) => before[path] !== now[path]);
 }
 
-/** Refuses to land work while the project's own config, and with it perhaps its `check`, has dropped out of use. */
-export function requireCurrentTrust({ lapsed, repository }: Settings): void {
-  if (!lapsed) return;
-  throw new FridayError(
+/** Why no work can land: the project's own config, and with it perhaps its `check`, is out of use. Null if it can. */
+export function trustProblem({ untrusted, repository }: Settings): FridayError | null {
+  if (untrusted === undefined) return null;
+  const state = untrusted === "changed" ? "has changed since you trusted it" : "has a check and is not trusted";
+  const path = repository ?? ".";
+  return new FridayError(
     "denied",
-    `${PROJECT_FOLDER} in ${repository} has changed since you trusted it, so its check would not run, and nothing is ` +
-      "merged. Run `friday-dev trust` there to review it, or `friday-dev trust --revoke` to do without it.",
+    `${PROJECT_FOLDER} in ${repository} ${state}, so its check would not run, and nothing is merged. ` +
+      "Review and trust it, or decline it to do without it.",
+    { remedies: [remedy("Review it", "trust", { path }), remedy("Do without it", "trust", { path, revoke: true })] },
   );
+}
+
+export function requireCurrentTrust(settings: Settings): void {
+  const problem = trustProblem(settings);
+  if (problem) throw problem;
 }

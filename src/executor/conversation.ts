@@ -1,11 +1,10 @@
 import type { Agent, Verdict } from "../agents/agent.ts";
 import { resolveAgent } from "../agents/registry.ts";
 import type { Job } from "../model/job.ts";
-import { addUsage, NO_USAGE, overspend } from "../model/usage.ts";
+import { addUsage, NO_USAGE } from "../model/usage.ts";
 import { renderPrompt } from "../parse/enriched_prompt.ts";
 import type { Confinement } from "../sandbox/confinement.ts";
 import { announce } from "./events.ts";
-import { RunFailure } from "./failure.ts";
 import type { Host } from "./host.ts";
 import { runTurn } from "./turn.ts";
 
@@ -23,8 +22,7 @@ export async function openConversation(job: Job, host: Host, confinement: Confin
   const sessions = new Map(Object.entries(job.sessions));
   const earlierRuns = [...job.prompt.earlierRuns];
   const tried = new Set([agent.name]);
-  const spent = new AbortController();
-  const signal = AbortSignal.any([host.signal, spent.signal]);
+  const { signal } = host;
 
   async function ask(feedback: string | null): Promise<Verdict> {
     const { name, profile } = agent;
@@ -40,7 +38,6 @@ export async function openConversation(job: Job, host: Host, confinement: Confin
       model: model ?? profile.model ?? null,
       session: sessions.get(name) ?? null,
       confinement,
-      signal,
       onSession(session) {
         sessions.set(name, session);
         host.onSession(name, session);
@@ -48,10 +45,6 @@ export async function openConversation(job: Job, host: Host, confinement: Confin
       onUsage(turn) {
         usage = addUsage(before, turn);
         host.onUsage(usage);
-        const excess = overspend(usage, job.budget);
-        if (!excess) return;
-        const remedy = 'Its work so far is kept. Raise "budget" in the config, or send a follow-up to carry on.';
-        spent.abort(new RunFailure("over_budget", `The run passed its budget: ${excess}. ${remedy}`));
       },
     });
     if (!verdict) throw signal.reason;

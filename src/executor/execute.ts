@@ -1,51 +1,69 @@
-import { commitWork, undoingChanges } from "../git/commit.ts";
-import { diffSize } from "../git/diff.ts";
+import { recordMade } from "../git/ignored.ts";
+import { openWorktree } from "../git/worktree.ts";
 import { messageOf } from "../model/errors.ts";
 import type { Job } from "../model/job.ts";
 import { LIMITS } from "../model/limits.ts";
 import { blankOutcome, type CheckResult, type Outcome } from "../model/run.ts";
 import { clip, fence } from "../model/text.ts";
 import { sandboxProblem } from "../sandbox/confine.ts";
-import { runCheck } from "./check.ts";
+import { checkCommit, type Preparation } from "./clean_checkout.ts";
+import { openConfinement } from "./confinement.ts";
 import { openConversation } from "./conversation.ts";
 import { announce } from "./events.ts";
 import { failingAs, RunFailure } from "./failure.ts";
 import type { Host } from "./host.ts";
-import { enterWorktree, prepareWorktree } from "./prepare.ts";
+import { ignoredNotice, keepWork } from "./keep_work.ts";
+import { watchLimits } from "./limits.ts";
+import { prepareWorktree } from "./prepare.ts";
 
 const ERROR_LENGTH = 10_000;
 
-/** Commits what the worktree holds, and records the branch's new state in `outcome`. */
-function keepWork(job: Job, host: Host, outcome: Outcome): Promise<{ commit: string; changed: boolean }> {
-  const subject = job.prompt.title.replace(/\s+/g, " ");
-  const message = `${subject}\n\nTask ${job.taskId}, run ${job.runId}, by ${outcome.agent}.`;
-  return failingAs("commit_failed", async () => {
-    const { commit, changed, notices } = await commitWork(job.workspace, { message, copy: job.copy });
-    announce(host, ...notices, changed ? `Committed ${commit.slice(0, 12)}` : "No file was changed.");
-    Object.assign(outcome, { commit }, await diffSize(job.workspace));
-    return { commit, changed };
-  });
-}
-
-function complaint({ command, exit_code, output }: CheckResult): string {
+/** A failed check, with the notices that may explain it. */
+function complaint({ command, exit_code, output }: CheckResult, notices: string[]): string {
   const failure = `The check \`${command}\` failed${exit_code === null ? "" : ` with status ${exit_code}`}.`;
-  return output.trim() === "" ? failure : `${failure}\n\n${fence(output)}`;
+  return [failure, output.trim() !== "" && fence(output), ...notices].filter(Boolean).join("\n\n");
 }
 
 /** Takes the job as far as it goes, filling in `outcome`. Throws unless it succeeds. */
 async function work(job: Job, host: Host, outcome: Outcome): Promise<void> {
-  const writes = job.autonomy !== "read-only";
+  const { workspace, workspace: { worktree }, autonomy, marker, copy, setup, personsCommit: base } = job;
+  const { settings, signal } = host;
+  const writes = autonomy !== "read-only";
+  const onBlockedHost = (name: string, explanation: string): void => {
+    if (outcome.blocked_hosts.includes(name)) return;
+    outcome.blocked_hosts.push(name);
+    announce(host, explanation);
+    host.onBlockedHosts?.(outcome.blocked_hosts);
+  };
+  const preparation: Preparation = { ...host, workspace, autonomy, marker, base, copy, setup, onBlockedHost };
+
   // The sandbox is probed while git works.
-  void sandboxProblem(host.settings);
-  using confinement = await failingAs("setup_failed", () => enterWorktree(job, host));
-  let feedback = writes ? await failingAs("setup_failed", () => prepareWorktree(job, host, confinement)) : null;
+  void sandboxProblem(settings);
+  const { gitDir, notices, ...opened } = await failingAs("setup_failed", () => {
+    return openWorktree(workspace, { home: settings.home, copy, signal });
+  });
+  announce(host, `Working on ${workspace.branch} in ${worktree}`, ...notices);
+  await using confinement = openConfinement({ settings, autonomy, worktree, gitDir, marker, base, onBlockedHost });
+  const prepare = (): Promise<string | null> => prepareWorktree(job, preparation, { ...opened, confinement });
+  let feedback = writes ? await failingAs("setup_failed", prepare) : null;
   const conversation = await openConversation(job, host, confinement);
 
-  for (let attempts = 1;; attempts++) {
+  const keep = (): Promise<{ commit: string; changed: boolean }> =>
+    failingAs("commit_failed", async () => {
+      const { facts, changed } = await keepWork(job, host, outcome.agent);
+      Object.assign(outcome, facts, { secrets: [...outcome.secrets, ...facts.secrets] });
+      return { commit: facts.commit, changed };
+    });
+  const noteIgnored = async (): Promise<void> => {
+    outcome.notices = host.masker.value([...outcome.notices, ...await ignoredNotice(job).catch(() => [])]);
+    announce(host, ...outcome.notices);
+  };
+
+  /** One turn of the agent, its commit and its check. Gives the check, if there was one. */
+  async function attempt(attempts: number): Promise<CheckResult | null> {
     const verdict = await conversation.ask(feedback).catch((interruption: unknown) => ({ interruption }));
-    outcome.agent = conversation.agent.name;
-    outcome.coding = conversation.agent.kind !== "code";
-    const kept = keepWork(job, host, outcome);
+    Object.assign(outcome, { agent: conversation.agent.name, coding: conversation.agent.kind !== "code", notices: [] });
+    const kept = keep();
     // The agent's own failure says more than a failure to commit after it.
     const keptAnyway = (): Promise<{ changed: boolean } | void> =>
       kept.catch((error) => announce(host, messageOf(error)));
@@ -60,40 +78,39 @@ async function work(job: Job, host: Host, outcome: Outcome): Promise<void> {
     }
     const { commit } = await kept;
     const command = job.check;
-    if (command === null || !writes || (outcome.changed_files === 0 && attempts === 1)) return;
+    if (command === null || !writes || (outcome.changed_files === 0 && attempts === 1)) return null;
+    const { check, made } = await failingAs("setup_failed", () => checkCommit(preparation, { command, commit }));
+    recordMade(opened.checkout, made, { always: true });
+    return outcome.check = { ...check, attempts };
+  }
 
-    const checked = await undoingChanges(job.workspace, () => runCheck(command, commit, { ...host, confinement }));
-    const check = outcome.check = { ...checked, attempts };
-    if (check.passed) return;
+  for (let attempts = 1;; attempts++) {
+    const check = await attempt(attempts).finally(noteIgnored);
+    if (check === null || check.passed) return;
+    const failure = complaint(check, outcome.notices);
     if (attempts > job.checkRetries) {
-      throw new RunFailure(
-        "check_failed",
-        `${complaint(check)}\n\nThe work is on its branch. Send a follow-up to mend it.`,
-      );
+      throw new RunFailure("check_failed", `${failure}\n\nThe work is on its branch. Send a follow-up to fix it.`);
     }
-    feedback = `${complaint(check)}\n\nMend the cause, so that the check passes.`;
+    feedback = `${failure}\n\nIt ran on a clean checkout of your work. Fix the cause, so that the check passes.`;
   }
 }
 
 /** Executes one run, from its worktree to its checked commit. A failure is an outcome: this does not throw. */
 export async function execute(job: Job, host: Host): Promise<Outcome> {
-  const { runMinutes } = host.settings.config.timeouts;
-  const late = new AbortController();
-  const timer = setTimeout(() => {
-    const remedy = "Send a follow-up to carry on, or raise timeouts.runMinutes.";
-    late.abort(new RunFailure("timeout", `The run took more than ${runMinutes} minutes. ${remedy}`));
-  }, runMinutes * 60_000);
-  const signal = AbortSignal.any([host.signal, late.signal]);
+  using limits = watchLimits(host.settings, job.budget);
+  const signal = AbortSignal.any([host.signal, limits.signal]);
+  const onUsage: Host["onUsage"] = (usage) => {
+    host.onUsage(usage);
+    limits.spend(usage);
+  };
   const outcome = blankOutcome(job.agent);
   try {
-    await work(job, { ...host, signal }, outcome);
+    await work(job, { ...host, signal, onUsage }, outcome);
     return outcome;
   } catch (thrown) {
     const cause: unknown = signal.aborted ? signal.reason : thrown;
     if (signal.aborted && !(cause instanceof RunFailure)) return { ...outcome, status: "stopped" };
     const reason = cause instanceof RunFailure ? cause.reason : "agent_error";
     return { ...outcome, status: "failed", reason, error: clip(host.masker.text(messageOf(cause)), ERROR_LENGTH) };
-  } finally {
-    clearTimeout(timer);
   }
 }

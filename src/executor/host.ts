@@ -4,7 +4,7 @@ import type { Session } from "../model/run.ts";
 import type { Usage } from "../model/usage.ts";
 import type { Sink } from "./events.ts";
 
-/** What the runner needs from whoever runs it: a local supervisor or a worker. */
+/** What the executor needs from whoever runs it: a local supervisor or a worker. */
 export interface Host extends Sink {
   settings: Settings;
   board: Board;
@@ -13,4 +13,6 @@ export interface Host extends Sink {
   onSession(agent: string, session: Session): void;
   /** The run's total so far. */
   onUsage(usage: Usage): void;
+  /** All the hosts that its sandbox has refused so far. */
+  onBlockedHosts?(hosts: string[]): void;
 }

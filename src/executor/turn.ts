@@ -8,6 +8,7 @@ import { confine } from "../sandbox/confine.ts";
 import { stateFolder } from "../sandbox/state.ts";
 import { makeFolder } from "../system/files.ts";
 import { spawnTree } from "../system/process.ts";
+import { awakeTimer } from "../system/timer.ts";
 import { emit, type Sink } from "./events.ts";
 
 export interface TurnRequest extends Omit<Turn, "stateDir" | "report">, Sink {
@@ -65,8 +66,11 @@ export async function runTurn(agent: Agent, request: TurnRequest): Promise<Verdi
   const signal = AbortSignal.any([over.signal, request.signal]);
   let verdict = null as Verdict | null;
   let timer: ReturnType<typeof setTimeout> | undefined;
-  let heard = performance.now();
-  const onData = (): void => void (heard = performance.now());
+  using silence = awakeTimer(idleMinutes * 60_000, () => {
+    const error = `${agent.name} was silent for ${idleMinutes} minutes. Run it again, or raise timeouts.idleMinutes.`;
+    report.conclude({ ok: false, reason: "timeout", error });
+  });
+  const onData = silence.restart;
 
   const report: Reporter = {
     event(event) {
@@ -79,18 +83,9 @@ export async function runTurn(agent: Agent, request: TurnRequest): Promise<Verdi
     conclude(outcome) {
       if (verdict || signal.aborted) return;
       verdict = outcome;
-      clearTimeout(timer);
       timer = setTimeout(() => over.abort(), outcome.ok ? LINGER_MS : 0);
     },
   };
-  const watchSilence = (): void => {
-    const left = idleMinutes * 60_000 - (performance.now() - heard);
-    if (left > 0) return void (timer = setTimeout(watchSilence, left));
-    const error = `${agent.name} was silent for ${idleMinutes} minutes. Run it again, or raise timeouts.idleMinutes.`;
-    report.conclude({ ok: false, reason: "timeout", error });
-  };
-  watchSilence();
-
   let launch: Launch | undefined;
   try {
     const folder = encodeURIComponent(agent.name).replaceAll(".", "%2E");

@@ -1,17 +1,10 @@
 import { Buffer } from "node:buffer";
 import { FridayError } from "../model/errors.ts";
 import { clip } from "../model/text.ts";
-import { git, gitEnvironment, type Place } from "./run.ts";
+import { git, gitEnvironment } from "./run.ts";
 
 /** More than the list of refs and prerequisites at the start of any bundle that `writeBundle` makes. */
 const HEADER_BYTES = 1024 * 1024;
-
-/** Those of `commits` that the repository has. */
-export async function knownCommits(at: Place | string, commits: string[]): Promise<string[]> {
-  if (commits.length === 0) return [];
-  const found = await git(at, ["cat-file", "--batch-check=%(objecttype) %(objectname)"], { stdin: commits.join("\n") });
-  return found.split("\n").filter((line) => line.startsWith("commit ")).map((line) => line.slice("commit ".length));
-}
 
 /** Writes to `file` what a repository with the history of `haves` lacks of `wants`. False if it lacks nothing. */
 export async function writeBundle(

@@ -1,7 +1,17 @@
-import { basename, join, resolve } from "node:path";
+import { basename, dirname, join, resolve, sep } from "node:path";
 import { FridayError } from "../model/errors.ts";
-import type { Workspace } from "../model/run.ts";
-import { exists, readPlainFile, readRecord, recordedPath, removeAll, unlessMissing } from "../system/files.ts";
+import type { Workspace } from "../model/workspace.ts";
+import {
+  exists,
+  makeFolder,
+  readPlainFile,
+  readRecord,
+  recordedPath,
+  removeAll,
+  replaceFile,
+  unlessMissing,
+} from "../system/files.ts";
+import { ifPossible } from "../system/paths.ts";
 import { sharedGitDir } from "./repository.ts";
 import { git, type Place, readConfig } from "./run.ts";
 import { NOBODY } from "./write_commit.ts";
@@ -29,10 +39,40 @@ export function findGitDir(shared: string, worktree: string): string | undefined
   return name && join(records, name);
 }
 
+/** Finds the records of a worktree that has moved with the home, and tells them its new place. */
+function followMove(shared: string, worktree: string): string | undefined {
+  const records = join(shared, "worktrees");
+  const here = recordedPath(worktree);
+  const ending = join(sep, basename(dirname(here)), basename(here));
+  for (const { name } of unlessMissing(() => [...Deno.readDirSync(records)]) ?? []) {
+    const old = dirname(resolve(records, name, readRecord(join(records, name, "gitdir")) ?? ""));
+    // A folder that is still at the old place belongs to another home.
+    if (!old.endsWith(ending) || (exists(old) && recordedPath(old) !== here)) continue;
+    replaceFile(join(records, name, "gitdir"), `${join(here, ".git")}\n`, 0o644);
+    return join(records, name);
+  }
+}
+
+/** Whether the file system that holds `folder` keeps the mark of an executable file. */
+function keepsModes(folder: string): boolean {
+  if (Deno.build.os === "windows") return false;
+  const probe = Deno.makeTempFileSync({ dir: makeFolder(folder) });
+  const kept = [0o600, 0o700].every((mode) => {
+    ifPossible(() => Deno.chmodSync(probe, mode));
+    return ((Deno.statSync(probe).mode ?? 0) & 0o100) === (mode & 0o100);
+  });
+  Deno.removeSync(probe);
+  return kept;
+}
+
 /** Settings under which the user's git configuration is safe and enough in an agent's worktree. */
-export async function worktreeConfig(repository: string): Promise<Record<string, string>> {
+export async function worktreeConfig({ repository, worktree }: Worktree): Promise<Record<string, string>> {
   const own = await readConfig(repository, String.raw`^(filter\..*\.(clean|smudge|process)|user\.(name|email))$`);
   const config: Record<string, string> = {
+    // The user's values describe the disk of their own checkout, and here would hide changes.
+    "core.fileMode": String(keepsModes(dirname(worktree))),
+    "core.ignoreCase": "false",
+    "core.ignoreStat": "false",
     "user.name": own.get("user.name") || NOBODY["user.name"],
     "user.email": own.get("user.email") || NOBODY["user.email"],
   };
@@ -57,12 +97,13 @@ export async function findCheckout(
   signal?: AbortSignal,
 ): Promise<Checkout | null> {
   if (!exists(worktree)) return null;
-  const gitDir = findGitDir(await sharedGitDir(repository), worktree);
+  const shared = await sharedGitDir(repository);
+  const gitDir = findGitDir(shared, worktree) ?? followMove(shared, worktree);
   if (gitDir === undefined || !Deno.lstatSync(worktree).isDirectory) {
     const remedy = "Move the folder away, keeping what you need; the next run makes it again from the branch.";
     throw new FridayError("conflict", `${worktree} is no longer a worktree of ${repository}. ${remedy}`);
   }
-  return pin(worktree, gitDir, { repository, signal, config: await worktreeConfig(repository) });
+  return pin(worktree, gitDir, { repository, signal, config: await worktreeConfig({ repository, worktree }) });
 }
 
 /** Refuses a checkout that is not on `branch`. */

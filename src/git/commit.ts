@@ -1,15 +1,16 @@
 import { join } from "node:path";
 import { FridayError } from "../model/errors.ts";
-import type { Workspace } from "../model/run.ts";
+import type { Workspace } from "../model/workspace.ts";
 import { exists } from "../system/files.ts";
 import { endMerge, markedFiles, mergeHead, resumeMerge, startMerge } from "./begun_merge.ts";
-import { type Checkout, repairLink, requireCheckout, type Worktree } from "./checkout.ts";
+import { type Checkout, repairLink, requireCheckout } from "./checkout.ts";
+import { mergeBase } from "./diff.ts";
 import { draftIndex } from "./draft_index.ts";
+import { compareWithBranch, isStamped, stampFiles } from "./freshness.ts";
 import { mergeTree } from "./merge_tree.ts";
 import { nameFiles } from "./names.ts";
 import { contains, sharedGitDir } from "./repository.ts";
 import { git } from "./run.ts";
-import { recordSetupOutput } from "./setup_output.ts";
 import { snapshot } from "./snapshot.ts";
 import { clearRefLock } from "./stale_lock.ts";
 import { editedSubmodules } from "./submodules.ts";
@@ -40,12 +41,22 @@ export async function commitWork(
   repairLink(checkout);
   const merging = await pendingMerge(checkout);
   using draft = draftIndex(checkout);
-  const [tree, head] = await Promise.all([snapshot(draft, { copy }), readHead(checkout)]);
+  const leftOut = new Set<string>();
+  const [tree, head] = await Promise.all([snapshot(draft, { copy, leftOut }), readHead(checkout)]);
   const edited = exists(join(checkout.gitDir, "modules")) ? await editedSubmodules(checkout) : [];
   const notices = edited.map((path) =>
     `Edits inside the submodule ${path} are not committed. They stay in the worktree.`
   );
-  if (tree === head.tree && merging === undefined) return { commit: head.commit, changed: false, notices };
+  if (leftOut.size > 0) {
+    const remedy = "Add them to .gitignore or, if they belong in the repository, `git add` them in the worktree.";
+    notices.push(
+      `Folders of dependencies or caches were left out of the commit: ${nameFiles([...leftOut])}. ${remedy}`,
+    );
+  }
+  if (tree === head.tree && merging === undefined) {
+    if (!isStamped(checkout, head.commit)) stampFiles(checkout, head.commit);
+    return { commit: head.commit, changed: false, notices };
+  }
 
   const parents = merging === undefined ? [head.commit] : [head.commit, merging];
   const marked = merging === undefined ? [] : await markedFiles(workspace.repository, tree, parents);
@@ -59,46 +70,42 @@ export async function commitWork(
   await clearRefLock(join(checkout.gitDir, "HEAD"));
   await git(checkout, ["update-ref", "-m", "friday-dev: commit", ref, commit, head.commit]);
   draft.keep();
+  stampFiles(checkout, commit);
   endMerge(checkout);
   return { commit, changed: true, notices };
 }
 
+/** Brings a worktree that was restored from a copy up to its branch, or refuses it. Call it before work there begins. */
+export async function refreshFiles(checkout: Checkout): Promise<void> {
+  const head = await git(checkout, ["rev-parse", "HEAD"]);
+  if (isStamped(checkout, head)) return;
+  using draft = draftIndex(checkout);
+  if (await compareWithBranch(draft, { files: await snapshot(draft), head }) === "behind") {
+    await git(draft, ["read-tree", "--reset", "-u", head]);
+    draft.keep();
+  }
+  stampFiles(checkout, head);
+}
+
+/** Commits what the person has edited in the worktree, and gives the branch's head. */
+export async function keepEdits(workspace: Workspace, copy: string[]): Promise<string> {
+  await refreshFiles(await requireCheckout(workspace));
+  return (await commitWork(workspace, { message: "Keep edits made in the worktree", copy })).commit;
+}
+
 /** Merges `commit` into the worktree and gives the files in conflict. `commitWork` finishes the merge. */
 export async function beginMerge(workspace: Workspace, commit: string): Promise<string[]> {
-  const { repository, base_commit: start } = workspace;
+  const { repository } = workspace;
   const checkout = await requireCheckout(workspace);
   const merging = await pendingMerge(checkout);
   if (merging !== undefined) {
     using draft = draftIndex(checkout);
     return await markedFiles(repository, await snapshot(draft), [(await readHead(checkout)).commit, merging]);
   }
-  const { commit: head } = await commitWork(workspace, { message: "Keep edits made in the worktree", copy: [] });
+  const head = await keepEdits(workspace, []);
   if (await contains(repository, head, commit)) return [];
+  const start = await mergeBase({ ...workspace, merging: null }, head);
   const { tree, conflicts } = await mergeTree({ cwd: repository }, { start, head, target: commit });
   await startMerge(checkout, { tree, commit });
   return conflicts;
-}
-
-/** Runs `setup`. What it changes in the worktree stays out of commits, for as long as nobody changes it further. */
-export async function keepOutOfCommits<T>(workspace: Worktree, setup: () => Promise<T>): Promise<T> {
-  const checkout = await requireCheckout(workspace);
-  using draft = draftIndex(checkout);
-  const before = await snapshot(draft);
-  try {
-    return await setup();
-  } finally {
-    await recordSetupOutput(checkout, { base: before, head: await snapshot(draft) });
-  }
-}
-
-/** Runs `check`, then undoes what it changed in the worktree, ignored files apart. Its reports are nobody's work. */
-export async function undoingChanges<T>(workspace: Worktree, check: () => Promise<T>): Promise<T> {
-  const checkout = await requireCheckout(workspace);
-  using draft = draftIndex(checkout);
-  const before = await snapshot(draft);
-  try {
-    return await check();
-  } finally {
-    if (await snapshot(draft) !== before) await git(draft, ["read-tree", "--reset", "-u", before]);
-  }
 }

@@ -1,4 +1,6 @@
-import type { DiffSize, Workspace } from "../model/run.ts";
+import type { DiffSize } from "../model/run.ts";
+import type { Workspace } from "../model/workspace.ts";
+import { contains } from "./repository.ts";
 import { git, gitFields } from "./run.ts";
 
 /** Two commits or trees. */
@@ -27,11 +29,18 @@ const TEXT_BYTES = 32 * 1024 * 1024;
 export const DIFF = ["diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none"];
 export const DIFF_CONFIG = { "core.bigFileThreshold": String(TEXT_BYTES), "core.quotePath": "false" };
 
-/** The commit after which `head` holds only the task's own work, however `target` has moved or been rewritten. */
-export async function mergeBase(workspace: Workspace, head: string, target?: string): Promise<string> {
-  const { repository, base_branch, base_commit } = workspace;
-  target ??= base_branch === null ? base_commit : `refs/heads/${base_branch}`;
-  return await git(repository, ["merge-base", head, target, base_commit], { allow: "any" }) || base_commit;
+/** The commit that the workspace's own work in `head` was begun on, or last had merged in by a run. */
+export async function startOf({ repository, base_commit, merging }: Workspace, head: string): Promise<string> {
+  return merging !== null && await contains(repository, head, merging) ? merging : base_commit;
+}
+
+/** The commit after which `head` holds only the task's own work, however its base has moved or been rewritten. */
+export async function mergeBase(workspace: Workspace, head: string): Promise<string> {
+  const { repository, base_branch } = workspace;
+  const start = await startOf(workspace, head);
+  const target = base_branch === null ? start : `refs/heads/${base_branch}`;
+  const found = (await git(repository, ["merge-base", "--all", head, target, start], { allow: "any" })).split("\n");
+  return found.includes(start) ? start : found[0] || start;
 }
 
 /** The files that differ, in the order of the patch. */

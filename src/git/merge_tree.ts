@@ -1,7 +1,7 @@
 import { FridayError } from "../model/errors.ts";
 import { contains } from "./repository.ts";
-import { passingCommit } from "./write_commit.ts";
 import { git, type Place, runGit } from "./run.ts";
+import { passingCommit } from "./write_commit.ts";
 
 export interface MergedTree {
   /** With conflict markers in it, if there are conflicts. */
@@ -9,19 +9,24 @@ export interface MergedTree {
   conflicts: string[];
 }
 
+/** The work from the commit `start` to `head`, and a commit that may or may not have it. */
+export interface Work {
+  start: string;
+  head: string;
+  target: string;
+}
+
 const USAGE = 129;
 
 /**
- * Merges the work from `start` to `head` with `target`, in the object store alone. `at` is the user's checkout, so
- * that attributes and merge drivers are the user's.
+ * Applies to `target` exactly what differs between `start` and `head`, in the object store alone. `at` is the user's
+ * checkout, so that attributes and merge drivers are the user's.
  */
-export async function mergeTree(
-  at: Place,
-  { start, head, target }: { start: string; head: string; target: string },
-): Promise<MergedTree> {
-  if (!await contains(at, target, start)) {
-    // The target was rewritten since the work began. A plain merge would bring back the commits that it dropped.
-    target = await passingCommit(at, `${target}^{tree}`, [target, start]);
+export async function mergeTree(at: Place, { start, head, target }: Work): Promise<MergedTree> {
+  if (await git(at, ["merge-base", "--all", head, target], { allow: [1] }) !== start) {
+    // Git would go by the history, and so bring commits that the target has dropped or never had.
+    const child = (commit: string): Promise<string> => passingCommit(at, `${commit}^{tree}`, [start]);
+    [head, target] = await Promise.all([child(head), child(target)]);
   }
   const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", head, target];
   const { code, stdout, stderr } = await runGit(at, args, { allow: [1, USAGE] });
@@ -32,12 +37,19 @@ export async function mergeTree(
   return { tree, conflicts: code === 1 && conflicts.length === 0 ? ["(a renamed folder)"] : conflicts };
 }
 
-/** Whether `target` has all the work from `start` to `head`, however it got there: it may have been squashed. */
+/** Whether the files of `target` hold the work. It is `unclear` where the same lines have been changed since. */
+export async function presenceOf(repository: string, work: Work): Promise<"present" | "absent" | "unclear"> {
+  const { tree, conflicts } = await mergeTree({ cwd: repository }, work);
+  if (conflicts.length > 0) return "unclear";
+  return tree === await git(repository, ["rev-parse", `${work.target}^{tree}`]) ? "present" : "absent";
+}
+
+/** Whether `target` has all the work, even if squashed. Without `start`, the work is all that `head` has more. */
 export async function absorbs(
   repository: string,
-  work: { start: string; head: string; target: string },
+  { start, head, target }: Omit<Work, "start"> & Partial<Work>,
 ): Promise<boolean> {
-  if (await contains(repository, work.target, work.head)) return true;
-  const { tree, conflicts } = await mergeTree({ cwd: repository }, work);
-  return conflicts.length === 0 && tree === await git(repository, ["rev-parse", `${work.target}^{tree}`]);
+  if (await contains(repository, target, head)) return true;
+  start ??= await git(repository, ["merge-base", head, target], { allow: [1] });
+  return start !== "" && await presenceOf(repository, { start, head, target }) === "present";
 }

@@ -9,6 +9,8 @@ import { git } from "./run.ts";
 /** A diff kept on disk, so that reading it page by page costs no more than reading it once. */
 export interface Patch extends Disposable {
   files: ChangedFile[];
+  /** The file that holds it. */
+  path: string;
   bytes: number;
   /** At most `size` bytes from `offset`, ending with a line if it can. `end` is where the next page starts. */
   read(offset: number, size: number): { text: string; end: number };
@@ -42,12 +44,18 @@ function cut(bytes: Buffer, size: number): number {
   return end;
 }
 
-/** The diff of `range`, or of the one file or folder `path` in it. */
+/** The diff of `range`, or of the one file or folder `path` in it. An `exact` one has the binary files too. */
 export async function openPatch(
   repository: string,
-  { range, path, home, signal }: { range: Range; path?: string; home: Home; signal?: AbortSignal },
+  { range, path, exact = false, home, signal }: {
+    range: Range;
+    path?: string;
+    exact?: boolean;
+    home: Home;
+    signal?: AbortSignal;
+  },
 ): Promise<Patch> {
-  const name = sha256(JSON.stringify([repository, range.base, range.head, path]));
+  const name = sha256(JSON.stringify([repository, range.base, range.head, path, exact]));
   const folder = join(sweepPatches(home), name);
   const [listing, text] = [join(folder, "files.json"), join(folder, "patch")];
   let files: ChangedFile[] | null = JSON.parse(readRecord(listing) ?? "null");
@@ -57,7 +65,7 @@ export async function openPatch(
     const renames = files.flatMap((file) => file.old_path === undefined ? [] : [file.path, file.old_path]);
     const paths = path === undefined ? [] : [path, ...renames.filter((it) => !wanted(it)).slice(0, OLD_PATHS)];
     const draft = join(makeFolder(folder), crypto.randomUUID());
-    const args = [...DIFF, "--patch", `--output=${draft}`, range.base, range.head, "--"];
+    const args = [...DIFF, exact ? "--binary" : "--patch", `--output=${draft}`, range.base, range.head, "--"];
     await git({ cwd: repository, config: DIFF_CONFIG, signal }, [...args, ...paths.map((it) => `:(literal)${it}`)]);
     Deno.renameSync(draft, text);
     replaceFile(listing, JSON.stringify(files));
@@ -72,5 +80,5 @@ export async function openPatch(
     const length = cut(got, size);
     return { text: got.toString("utf8", 0, length), end: offset + length };
   };
-  return { files, bytes, read, [Symbol.dispose]: () => file.close() };
+  return { files, path: text, bytes, read, [Symbol.dispose]: () => file.close() };
 }

@@ -102,3 +102,24 @@ export async function createBranch(repository: string, name: string, commit: str
 export async function contains(at: Place | string, head: string, commit: string): Promise<boolean> {
   return (await runGit(at, ["merge-base", "--is-ancestor", commit, head], { allow: [1] })).code === 0;
 }
+
+/** Some commits, new and old, by which the history of what is checked out can be known again. */
+export async function findLandmarks(repository: string): Promise<string[]> {
+  const listed = await git(repository, ["rev-list", "--first-parent", "--max-count=1000", "HEAD", "--"], {
+    allow: "any",
+  });
+  const commits = listed.split("\n").filter(Boolean);
+  return commits.filter((_, at) => [0, 10, 100, commits.length - 1].includes(at));
+}
+
+/** Those of `commits` that the repository has. */
+export async function knownCommits(at: Place | string, commits: string[]): Promise<string[]> {
+  if (commits.length === 0) return [];
+  const found = await git(at, ["cat-file", "--batch-check=%(objecttype) %(objectname)"], { stdin: commits.join("\n") });
+  return found.split("\n").filter((line) => line.startsWith("commit ")).map((line) => line.slice("commit ".length));
+}
+
+/** Whether the repository has any of `landmarks`. With none to go by, it is taken to. */
+export async function sharesHistory(repository: string, landmarks: string[]): Promise<boolean> {
+  return landmarks.length === 0 || (await knownCommits(repository, landmarks)).length > 0;
+}

@@ -16,7 +16,7 @@ function editedCopy({ cwd, repository }: Checkout, file: string): boolean {
   return Buffer.compare(Deno.readFileSync(join(cwd, file)), Deno.readFileSync(join(repository, file))) !== 0;
 }
 
-/** The files whose contents would be lost with the worktree. Ignored files do not count, unless they were copied in. */
+/** The edits that would be lost with the worktree. Ignored files do not count here, unless they were copied in. */
 export async function unkeptFiles(checkout: Checkout): Promise<string[]> {
   using draft = draftIndex(checkout);
   const names = ["-z", "--name-only", "--no-renames"];

@@ -1,10 +1,10 @@
 import { basename, join } from "node:path";
 import { FridayError } from "../model/errors.ts";
-import type { Workspace } from "../model/run.ts";
+import type { Workspace } from "../model/workspace.ts";
 import { sha256 } from "../system/digest.ts";
 import { exists, makeFolder, removeAll, unlessMissing } from "../system/files.ts";
 import type { Home } from "../system/home.ts";
-import { lockFile } from "../system/lock.ts";
+import { lockFile, type LockOptions } from "../system/lock.ts";
 import { resumeMerge } from "./begun_merge.ts";
 import {
   type Checkout,
@@ -16,7 +16,9 @@ import {
   type Worktree,
   worktreeConfig,
 } from "./checkout.ts";
+import { refreshFiles } from "./commit.ts";
 import { copyFiles } from "./copies.ts";
+import { stampFiles, stampPath } from "./freshness.ts";
 import { branchTip, listWorktrees, sharedGitDir } from "./repository.ts";
 import { git, runGit } from "./run.ts";
 import { clearRefLock } from "./stale_lock.ts";
@@ -33,9 +35,9 @@ type NewWorktree = Worktree & Pick<Workspace, "base_commit">;
 /** Waits until no other process of this home does `what` to the repository. */
 export function lockRepository(
   repository: string,
-  { home, what, signal }: { home: Home; what: "worktrees" | "merge" | "prune"; signal?: AbortSignal },
+  { home, what, ...options }: { home: Home; what: "worktrees" | "merge" } & LockOptions,
 ): Promise<Disposable> {
-  return lockFile(join(home.locks, `${what}-${repositoryKey(repository)}`), signal);
+  return lockFile(join(home.locks, `${what}-${repositoryKey(repository)}`), options);
 }
 
 /** The checkout that has `branch`, if one has. */
@@ -78,7 +80,7 @@ export async function removeWorktree({ repository, worktree }: Worktree, home: H
   removeAll(worktree);
   using _lock = await lockRepository(repository, { home, what: "worktrees" });
   removeRecords(await sharedGitDir(repository), worktree);
-  removeAll(unfinishedMark(worktree));
+  for (const path of [stampPath(worktree), unfinishedMark(worktree)]) removeAll(path);
 }
 
 async function register(wanted: NewWorktree, shared: string, { home, signal }: WorktreeOptions): Promise<void> {
@@ -110,11 +112,12 @@ export async function createWorktree(
   const shared = await sharedGitDir(repository);
   markUnfinished(worktree);
   removeAll(worktree);
-  const [config] = await Promise.all([worktreeConfig(repository), register(wanted, shared, options)]);
+  const [config] = await Promise.all([worktreeConfig(wanted), register(wanted, shared, options)]);
   const checkout = pin(worktree, findGitDir(shared, worktree) ?? "", { repository, config, signal });
   await git(checkout, ["read-tree", "--reset", "-u", "HEAD"]);
   const notices = await fillSubmodules({ cwd: worktree, config, signal }, repository);
   notices.push(...await copyFiles(checkout, options.copy));
+  if (wanted.branch !== undefined) stampFiles(checkout, await git(checkout, ["rev-parse", "HEAD"]));
   Deno.removeSync(unfinishedMark(worktree));
   return { checkout, notices };
 }
@@ -126,16 +129,15 @@ export async function createWorktree(
 export async function openWorktree(
   workspace: Workspace,
   options: WorktreeOptions,
-): Promise<{ created: boolean; gitDir: string; notices: string[] }> {
+): Promise<{ checkout: Checkout; created: boolean; gitDir: string; notices: string[] }> {
   const gitDir = await sharedGitDir(workspace.repository);
-  // Pruning spares a run that it can see. One that began just after it looked waits here.
-  (await lockRepository(workspace.repository, { ...options, what: "prune" }))[Symbol.dispose]();
   const usable = isWhole(workspace.worktree) && [...Deno.readDirSync(workspace.worktree)].length > 0;
   const checkout = usable ? await findCheckout(workspace, options.signal) : null;
-  if (checkout === null) return { created: true, gitDir, notices: (await createWorktree(workspace, options)).notices };
+  if (checkout === null) return { created: true, gitDir, ...await createWorktree(workspace, options) };
 
   const notices = repairLink(checkout) ? ["The worktree's .git file was missing or changed, and was put back."] : [];
   await requireBranch(checkout, workspace.branch);
   await resumeMerge(checkout);
-  return { created: false, gitDir, notices: [...notices, ...await copyFiles(checkout, options.copy)] };
+  await refreshFiles(checkout);
+  return { checkout, created: false, gitDir, notices: [...notices, ...await copyFiles(checkout, options.copy)] };
 }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { App } from "../app.ts";
 import { startHub } from "../cluster/hub/start.ts";
-import { recoverRuns } from "../lifecycle/recover.ts";
+import { recover } from "../lifecycle/recover.ts";
 import { FridayError, messageOf } from "../model/errors.ts";
 import { VERSION } from "../model/version.ts";
 import { lockFile } from "../system/lock.ts";
@@ -30,7 +30,7 @@ export interface Server extends AsyncDisposable {
 /** Notices dead supervisors, so that the queue and plans move on while nobody is reading. */
 function keepRunsGoing(app: App): Disposable {
   const timer = setInterval(() => {
-    recoverRuns(app).catch((error: unknown) => app.log.debug(`Cannot look after runs now: ${messageOf(error)}`));
+    recover(app).catch((error: unknown) => app.log.debug(`Cannot look after runs now: ${messageOf(error)}`));
   }, RECOVER_MS);
   return { [Symbol.dispose]: () => clearInterval(timer) };
 }

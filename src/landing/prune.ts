@@ -1,23 +1,27 @@
 import { join } from "node:path";
 import type { App } from "../app.ts";
+import { removeCleanCheckout } from "../executor/clean_checkout.ts";
 import { findCheckout, requireBranch } from "../git/checkout.ts";
-import { absorbs } from "../git/merge_tree.ts";
+import { unaccountedFiles } from "../git/ignored.ts";
 import { nameFiles } from "../git/names.ts";
 import { sweepPatches } from "../git/patch.ts";
 import { branchTip } from "../git/repository.ts";
 import { git } from "../git/run.ts";
 import { unkeptFiles } from "../git/unkept.ts";
-import { isWhole, lockRepository, removeWorktree, worktreeOn } from "../git/worktree.ts";
-import { recoverRuns } from "../lifecycle/recover.ts";
+import { isWhole, removeWorktree, worktreeOn } from "../git/worktree.ts";
+import { holdWorkspace } from "../lifecycle/idle.ts";
+import { recover } from "../lifecycle/recover.ts";
+import { recordWorkspace } from "../lifecycle/transitions/progress.ts";
 import { messageOf } from "../model/errors.ts";
 import type { Project } from "../model/project.ts";
-import { isActive, type Run, type Workspace } from "../model/run.ts";
-import { runsOnBranch } from "../review/range.ts";
+import type { WorkspaceRecord } from "../model/workspace.ts";
 import { stateFolder } from "../sandbox/state.ts";
-import { selectRuns, workspaceOf } from "../store/runs.ts";
+import { activeJobs } from "../store/jobs.ts";
+import { stateOfTask } from "../store/tasks.ts";
+import { getWorkspace, workspacesOfProject } from "../store/workspaces.ts";
 import { exists, recordedPath, removeAll, unlessMissing } from "../system/files.ts";
+import { baseHas } from "../workspaces/branch.ts";
 import { lockMerges } from "./journal.ts";
-import { removeTrial } from "./trial.ts";
 
 /** A task's branch and worktree, and what became of them. */
 export interface Pruned {
@@ -31,7 +35,16 @@ export interface Pruned {
   saved_as?: string;
 }
 
+export interface PruneOptions {
+  dryRun: boolean;
+  /** Whether ignored files that nothing makes again may go too. */
+  discardIgnored: boolean;
+  progress?(message: string): void;
+}
+
 type Verdict = { remove: boolean } & Pick<Pruned, "reason" | "saved_as">;
+
+const keep = (reason: string): Verdict => ({ remove: false, reason });
 
 function folderBytes(path: string): number {
   const found = unlessMissing(() => Deno.lstatSync(path));
@@ -40,84 +53,100 @@ function folderBytes(path: string): number {
   return names.reduce((sum, { name }) => sum + folderBytes(join(path, name)), 0);
 }
 
-/** Whether the base branch has all that `tip` adds. */
-async function hasLanded({ repository, base_branch, base_commit }: Workspace, run: Run, tip: string): Promise<boolean> {
-  const target = base_branch === null ? null : await branchTip(repository, base_branch);
-  if (run.merged_commit !== null && run.commit === tip) {
-    // The base may have been a plan's branch, merged and deleted since; or it may have been reset.
-    const holders = ["for-each-ref", "--count=1", "--contains", run.merged_commit, "refs/heads", "refs/remotes"];
-    if (await git(repository, holders, { allow: "any" }) !== "") return true;
+/** Whether some other branch has all that `tip` adds. */
+async function hasLanded(workspace: WorkspaceRecord, tip: string): Promise<boolean> {
+  const { repository, landed } = workspace;
+  if (landed?.head === tip) {
+    // It may have been a plan's branch, merged and deleted since; or the branch may have been reset.
+    const args = ["for-each-ref", "--format=%(refname)", "--contains", landed.commit, "refs/heads", "refs/remotes"];
+    const holders = (await git(repository, args, { allow: "any" })).split("\n");
+    // Other tasks' branches do not count: they may be pruned next.
+    if (holders.some((ref) => ref !== "" && !/^refs\/heads\/friday\W\d/.test(ref))) return true;
   }
-  return target !== null && await absorbs(repository, { start: base_commit, head: tip, target });
+  return await baseHas(workspace, tip);
 }
 
-async function judge(app: App, run: Run, tip: string | null): Promise<Verdict> {
-  const workspace = workspaceOf(app.store, run);
-  const keep = (reason: string): Verdict => ({ remove: false, reason });
-  const active = runsOnBranch(app.store, run).find(isActive);
-  if (active) return keep(`run ${active.id} is ${active.status}`);
-  const holder = await worktreeOn(workspace.repository, run.branch, app.home);
-  if (holder && holder !== recordedPath(run.worktree)) return keep(`its branch is checked out in ${holder}`);
-  const checkout = isWhole(run.worktree) ? await findCheckout(workspace) : null;
-  if (checkout !== null) {
-    await requireBranch(checkout, run.branch);
-    const files = await unkeptFiles(checkout);
-    if (files.length > 0) return keep(`it has uncommitted work: ${nameFiles(files)}`);
-  }
-
-  const [state] = app.store.column<string>(
-    "SELECT iif(deleted_at IS NULL, status, 'deleted') FROM tasks WHERE id = ?",
-    run.task_id,
-  );
+async function judgeBranch({ store }: App, workspace: WorkspaceRecord, tip: string | null): Promise<Verdict> {
+  const state = stateOfTask(store, workspace.task_id);
   const finished = state === "done" || state === "cancelled";
-  if (tip === null || tip === run.base_commit) {
+  if (tip === null || tip === workspace.base_commit && workspace.landed === null) {
     return finished || state === "deleted" ? { remove: true, reason: "it holds no work" } : keep("its task is open");
   }
-  if (await hasLanded(workspace, run, tip)) return { remove: true, reason: "merged" };
+  if (await hasLanded(workspace, tip)) return { remove: true, reason: "merged" };
   if (!finished) return keep("its commits are not merged");
-  const saved_as = `refs/friday-dev/pruned/${run.branch}-${tip.slice(0, 8)}`;
+  const saved_as = `refs/friday-dev/pruned/${workspace.branch}-${tip.slice(0, 8)}`;
   return { remove: true, reason: `not merged, and its task is ${state}`, saved_as };
 }
 
-async function pruneBranch(app: App, run: Run, project: Project, dryRun: boolean): Promise<[boolean, Pruned] | null> {
-  const { path: repository } = project;
-  const { task_id, branch, worktree } = run;
-  using _lock = await lockRepository(repository, { home: app.home, what: "prune" });
-  const tip = await branchTip(repository, branch);
-  if (tip === null && !exists(worktree)) return null;
-  const item = { project: project.name, task_id, branch, worktree, bytes: 0 };
-  try {
-    item.bytes = folderBytes(worktree) + folderBytes(stateFolder(app.home, worktree));
-    const { remove, ...verdict } = await judge(app, run, tip);
-    if (remove && !dryRun) {
-      if (tip !== null && verdict.saved_as) await git(repository, ["update-ref", verdict.saved_as, tip]);
-      await removeWorktree({ repository, worktree }, app.home);
-      removeAll(stateFolder(app.home, worktree));
-      if (tip !== null) await git(repository, ["update-ref", "-d", `refs/heads/${branch}`, tip]);
-    }
-    return [remove, { ...item, ...verdict }];
-  } catch (error) {
-    return [false, { ...item, reason: messageOf(error) }];
+async function judge(
+  app: App,
+  workspace: WorkspaceRecord,
+  { tip, discardIgnored }: PruneOptions & { tip: string | null },
+): Promise<Verdict> {
+  const { repository, branch, worktree } = workspace;
+  const checkout = isWhole(worktree) ? await findCheckout(workspace) : null;
+  const holder = await worktreeOn(repository, branch, app.home);
+  if (holder && holder !== recordedPath(worktree) && exists(holder)) {
+    return keep(`its branch is checked out in ${holder}`);
   }
+  const verdict = await judgeBranch(app, workspace, tip);
+  if (checkout === null) return verdict;
+  // The files are looked at last, as close as can be to their removal.
+  await requireBranch(checkout, branch);
+  const edits = await unkeptFiles(checkout);
+  if (edits.length > 0) return keep(`it has uncommitted work: ${nameFiles(edits)}`);
+  const ignored = discardIgnored || !verdict.remove ? [] : await unaccountedFiles(checkout);
+  return ignored.length > 0 ? keep(`it has the only copy of ignored files: ${nameFiles(ignored)}`) : verdict;
+}
+
+async function remove(
+  { store, home }: App,
+  workspace: WorkspaceRecord,
+  { tip, saved_as }: { tip: string | null; saved_as?: string },
+): Promise<void> {
+  const { id, repository, branch, worktree, last_path, head } = workspace;
+  await removeWorktree(workspace, home);
+  for (const path of [worktree, last_path]) removeAll(stateFolder(home, path));
+  if (tip === null) return;
+  if (tip !== head) recordWorkspace(store, id, { head: tip });
+  if (saved_as) await git(repository, ["update-ref", saved_as, tip]);
+  await git(repository, ["update-ref", "-d", `refs/heads/${branch}`, tip]);
+}
+
+async function pruneWorkspace(app: App, id: number, options: PruneOptions): Promise<Verdict> {
+  const requireFree = (): void => {
+    const [job] = activeJobs(app.store, "workspace_id", id);
+    if (job) throw new Error(`${job.kind === "run" ? `run ${job.id}` : "its merge"} is ${job.status}`);
+  };
+  using _held = await holdWorkspace(app, getWorkspace(app.store, id), { ...options, holder: "prune", requireFree });
+  const workspace = getWorkspace(app.store, id);
+  if (!options.dryRun) await removeCleanCheckout(app.home, workspace);
+  const tip = await branchTip(workspace.repository, workspace.branch);
+  const verdict = await judge(app, workspace, { ...options, tip });
+  if (verdict.remove && !options.dryRun) await remove(app, workspace, { ...verdict, tip });
+  return verdict;
 }
 
 /** Removes the worktrees and branches whose work is kept elsewhere, and says why each other one stays. */
 export async function prune(
   app: App,
   projects: Project[],
-  dryRun: boolean,
+  options: PruneOptions,
 ): Promise<{ removed: Pruned[]; kept: Pruned[] }> {
+  const { store, home } = app;
   const report = { removed: [] as Pruned[], kept: [] as Pruned[] };
-  await recoverRuns(app);
-  sweepPatches(app.home);
-  for (const project of projects) {
-    using _lock = await lockMerges(app, project.path);
-    if (!dryRun && exists(join(project.path, ".git"))) await removeTrial(app.home, project.path);
-    const latest =
-      `SELECT max(runs.id) FROM runs JOIN tasks ON tasks.id = task_id WHERE project_id = ? GROUP BY branch`;
-    for (const run of selectRuns(app.store, `WHERE id IN (${latest}) ORDER BY id`, project.id)) {
-      const [removed, item] = await pruneBranch(app, run, project, dryRun) ?? [];
-      if (item) report[removed ? "removed" : "kept"].push(item);
+  await recover(app);
+  sweepPatches(home);
+  for (const { id: projectId, name: project, path } of projects) {
+    // A merge that has the turn has settled the last one itself.
+    (await lockMerges(home, path, { signal: AbortSignal.abort() }).catch(() => undefined))?.[Symbol.dispose]();
+    const listed = await git(path, ["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"], { allow: "any" });
+    const branches = new Set(listed.split("\n"));
+    for (const { id, task_id, branch, worktree } of workspacesOfProject(store, projectId)) {
+      if (!branches.has(branch) && !exists(worktree)) continue;
+      const bytes = folderBytes(worktree) + folderBytes(stateFolder(home, worktree));
+      const { remove, ...verdict } = await pruneWorkspace(app, id, options).catch((error) => keep(messageOf(error)));
+      report[remove ? "removed" : "kept"].push({ project, task_id, branch, worktree, bytes, ...verdict });
     }
   }
   return report;

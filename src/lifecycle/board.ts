@@ -25,7 +25,7 @@ export function openBoard({ store, masker }: App, run: Pick<Run, "id" | "task_id
   };
   const taskHere = (id = run.task_id): Task => {
     if (projectOfTask(store, id).id === project.id) return getTask(store, id);
-    throw new FridayError("not_found", `Task ${id} is not in this project. Use list_tasks to see the ids.`);
+    throw new FridayError("not_found", `Task ${id} is not in this project. List the tasks to see their ids.`);
   };
   const handlers: Handlers = {
     get_task: ({ task_id, cursor }) => viewTask(store, taskHere(task_id), { cursor, answerLimit: LIMITS.answer }),

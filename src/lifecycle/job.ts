@@ -1,25 +1,43 @@
 import type { App } from "../app.ts";
+import { copySecrets } from "../config/copy_secrets.ts";
 import type { Config } from "../config/schema.ts";
+import { forgetSetup } from "../executor/prepare.ts";
+import { startOf } from "../git/diff.ts";
 import { branchTip, freeBranchName, resolveBase } from "../git/repository.ts";
+import { git } from "../git/run.ts";
 import type { Job } from "../model/job.ts";
 import type { PromptParts } from "../model/prompt.ts";
 import type { Task } from "../model/task.ts";
 import { clip } from "../model/text.ts";
 import type { Budget } from "../model/usage.ts";
+import type { Workspace, WorkspaceRecord } from "../model/workspace.ts";
+import { stateFolder } from "../sandbox/state.ts";
 import { getPlan } from "../store/plans.ts";
-import { runsOfTask, type StoredRun, totalUsage, updateRun, workspaceOf } from "../store/runs.ts";
+import { resultsOfDependencies, runsOfTask, type StoredRun, totalUsage } from "../store/runs.ts";
 import { now, type Store } from "../store/store.ts";
 import { getTask, lastEdit, signalOf } from "../store/tasks.ts";
+import { winnerOf, workspaceOf, workspacesOfTask } from "../store/workspaces.ts";
+import { sha256 } from "../system/digest.ts";
+import { exists } from "../system/files.ts";
+import type { Home } from "../system/home.ts";
+import { reviveBranch } from "../workspaces/branch.ts";
+import { isPlanBranch } from "../workspaces/names.ts";
+import { recordRun, recordWorkspace } from "./transitions/progress.ts";
 
 const EARLIER_RUNS = 10;
 /** Characters for all previous steps together. Past it, the longest results are shortened. */
 const STEPS_LENGTH = 400_000;
 
 function earlierRuns(store: Store, run: StoredRun): PromptParts["earlierRuns"] {
-  // A rival in a race works on another branch, and is no part of this run's history.
-  const isRival = (other: StoredRun): boolean =>
-    run.race_id !== null && other.race_id === run.race_id && other.branch !== run.branch;
-  const earlier = runsOfTask(store, run.task_id).filter((other) => other.id < run.id && !isRival(other));
+  // A rival in a race works on another branch, and is no part of this run's history unless it has won.
+  const rivals = workspacesOfTask(store, run.task_id)
+    .filter((other) =>
+      other.race_id !== null && other.id !== run.workspace_id && winnerOf(store, other)?.id !== other.id
+    )
+    .map(({ id }) => id);
+  const earlier = runsOfTask(store, run.task_id).filter(({ id, workspace_id }) =>
+    id < run.id && !rivals.includes(workspace_id)
+  );
   const edited = lastEdit(store, run.task_id);
   return earlier.slice(-EARLIER_RUNS).map(({ id, agent, status, message, result, error, created_at }) => {
     // A follow-up outranks the task as input, but not a task that was edited after it.
@@ -32,13 +50,7 @@ function earlierRuns(store: Store, run: StoredRun): PromptParts["earlierRuns"] {
 
 function previousSteps(store: Store, task: Task): PromptParts["previousSteps"] {
   const share = Math.floor(STEPS_LENGTH / task.depends_on.length);
-  return store.all<{ task_id: number; title: string; result: string | null }>(
-    `SELECT t.id AS task_id, title,
-       (SELECT result FROM runs WHERE task_id = t.id AND status = 'succeeded'
-        ORDER BY merged_commit IS NOT NULL DESC, id DESC LIMIT 1) AS result
-     FROM dependencies d JOIN tasks t ON t.id = d.depends_on WHERE d.task_id = ? AND deleted_at IS NULL`,
-    task.id,
-  ).map((step) => ({ ...step, result: clip(step.result ?? "", share) }));
+  return resultsOfDependencies(store, task.id).map((step) => ({ ...step, result: clip(step.result ?? "", share) }));
 }
 
 /** The cap for one run, lowered to what its plan has left. */
@@ -54,21 +66,64 @@ function budgetOf(store: Store, run: StoredRun, config: Config): Budget {
   };
 }
 
-/** Describes a run that is about to start, from the store and the project's settings as they stand now. */
+/** Names all that a check's verdict depends on, besides the files. */
+export function checkRecipe({ check, setup, copy }: Config): string {
+  return sha256(JSON.stringify([check, setup, copy]));
+}
+
+/** Where the work in `commit` begins, if that has changed because the run merged its base in. */
+export async function startAfter(workspace: Workspace, commit: string | null): Promise<string | undefined> {
+  const start = commit === null ? null : await startOf(workspace, commit);
+  return start !== null && start === workspace.merging ? start : undefined;
+}
+
+/** The commit of the person's own that the workspace builds on. */
+export async function personsCommit({ repository, base_branch, base_commit }: Workspace): Promise<string> {
+  if (!isPlanBranch(base_branch)) return base_commit;
+  const own = await git(repository, ["merge-base", "HEAD", base_commit], { allow: "any" });
+  return own || (await resolveBase(repository)).commit;
+}
+
+/** After the home has moved, takes the conversations along. What `setup` made may hold the old path. */
+function followHome(home: Home, { last_path, worktree }: WorkspaceRecord): void {
+  const [old, state] = [stateFolder(home, last_path), stateFolder(home, worktree)];
+  if (exists(old) && !exists(state)) Deno.renameSync(old, state);
+  forgetSetup(home, worktree);
+}
+
+/** The run's workspace, with its branch, its base and what is to be merged in as git has them now. */
+async function readyWorkspace(app: App, run: StoredRun): Promise<WorkspaceRecord> {
+  const { store, home } = app;
+  const workspace = workspaceOf(store, run);
+  const { id, repository, worktree, base_branch, conflict } = workspace;
+  let { branch, base_commit, merging } = workspace;
+  if (workspace.last_path !== worktree) followHome(home, workspace);
+  // A plan's step starts from all that has landed by now, and so does a run whose earlier work is there or gone.
+  if (base_commit === "" || (workspace.head !== null && !await reviveBranch(workspace))) {
+    if (base_commit === "") branch = await freeBranchName(repository, branch);
+    base_commit = (await resolveBase(repository, base_branch ?? undefined)).commit;
+  }
+  if (conflict !== null) merging ??= await branchTip(repository, conflict);
+  const facts = { branch, base_commit, merging, last_path: worktree };
+  store.transaction(() => {
+    recordWorkspace(store, id, facts);
+    recordRun(store, run.id, { branch, base_commit, recipe: checkRecipe(app.settings(repository).config) });
+  });
+  return { ...workspace, ...facts };
+}
+
+/** Describes a run that is about to start, from the store and the settings as they stand. The caller holds its workspace. */
 export async function describeJob(app: App, run: StoredRun): Promise<Job> {
   const { store } = app;
   const task = getTask(store, run.task_id, { deleted: true });
-  const workspace = workspaceOf(store, run);
-  const { config } = app.settings(workspace.repository);
-  const { repository, base_branch } = workspace;
-  // A plan's step starts from all that has landed by now.
-  if (workspace.base_commit === "") {
-    workspace.base_commit = (await resolveBase(repository, base_branch ?? undefined)).commit;
-    workspace.branch = await freeBranchName(repository, run.branch);
-    updateRun(store, run.id, { base_commit: workspace.base_commit, branch: workspace.branch });
-  }
-  const mergeFrom = run.conflict === null || base_branch === null ? null : await branchTip(repository, base_branch);
-  if (mergeFrom !== run.conflict) updateRun(store, run.id, { conflict: mergeFrom });
+  const { repository, branch, worktree, base_branch, base_commit, merging, conflict, sessions } = await readyWorkspace(
+    app,
+    run,
+  );
+  const workspace = { repository, branch, worktree, base_branch, base_commit, merging };
+  const settings = app.settings(repository);
+  const { config } = settings;
+  app.masker.add(copySecrets(settings));
   return {
     runId: run.id,
     taskId: task.id,
@@ -86,8 +141,9 @@ export async function describeJob(app: App, run: StoredRun): Promise<Job> {
       signal: signalOf(store, task.id),
       previousSteps: previousSteps(store, task),
     }),
-    sessions: run.sessions,
-    mergeFrom,
+    sessions,
+    mergeFrom: conflict,
+    personsCommit: await personsCommit(workspace),
     copy: config.copy,
     setup: config.setup ?? null,
     check: config.check ?? null,

@@ -1,91 +1,117 @@
 import type { App } from "../app.ts";
+import { loadSettings } from "../config/load.ts";
+import type { Settings } from "../config/settings.ts";
+import { trustProblem } from "../config/trust.ts";
 import { messageOf } from "../model/errors.ts";
-import type { Run } from "../model/run.ts";
-import { PRIORITIES } from "../model/task.ts";
-import { updateRun } from "../store/runs.ts";
-import { now } from "../store/store.ts";
-import { defined, RUN_MARKER } from "../system/environment.ts";
-import { identify } from "../system/identity.ts";
+import type { JobId, JobRecord } from "../model/lifecycle.ts";
+import { busySlots, getJob, mergeQueue, type QueuedJob, queuedRuns } from "../store/jobs.ts";
+import { defined, type Environment, RUN_MARKER } from "../system/environment.ts";
+import { ifPossible } from "../system/paths.ts";
 import { selfCommand } from "../system/self.ts";
+import { environmentPath, savedEnvironment, saveEnvironment } from "./job_files.ts";
+import { explainWait, markExited, markStarting } from "./transitions/progress.ts";
 
-const RANK = `CASE priority ${PRIORITIES.map((name, rank) => `WHEN '${name}' THEN ${rank}`).join(" ")} END`;
-
-/** SQL that follows `FROM runs`: the queued runs that meet `condition`, in the order in which they should start. */
-export function queueOrder(condition: string): string {
-  return `INDEXED BY active_runs CROSS JOIN tasks t ON t.id = task_id
-    WHERE runs.status IN ('queued', 'running') AND runs.status = 'queued' AND (${condition})
-    ORDER BY ${RANK} DESC, runs.id`;
-}
-
-type Queued = Pick<Run, "id" | "started_at" | "waiting_for"> & { attempts: number; repository: string };
-
-/** Why a project's runs cannot start with its config as it stands, or null. */
-function configProblem(app: App, repository: string | null): string | null {
+/** The settings that a job would run with, or what it has to wait for. A typo in a config fails no job. */
+export function settingsFor(
+  { home, masker }: App,
+  { repository, plan_id }: Pick<QueuedJob, "repository" | "plan_id">,
+  env: Environment,
+): Settings | { waiting_for: string } {
   try {
-    app.settings(repository);
-    return null;
+    const settings = loadSettings(home, env, repository);
+    const problem = plan_id === null ? null : trustProblem(settings);
+    return problem ? { waiting_for: `\`friday-dev trust\`: ${problem.message}` } : settings;
   } catch (error) {
-    return `a config that can be read: ${app.masker.text(messageOf(error))}`;
+    return { waiting_for: `a config that can be read: ${masker.text(messageOf(error))}` };
   }
 }
 
-/**
- * The queued runs that this machine has room for. A worker's run comes back here to be merged into its plan. A typo in
- * a config fails no run: it holds them until it is mended.
- */
-function startable(app: App): Queued[] {
-  const { store } = app;
-  const [busy = 0] = store.column<number>(
-    "SELECT count(*) FROM runs INDEXED BY supervised_runs WHERE status IN ('queued', 'running') AND supervisor NOT NULL",
-  );
-  const free = configProblem(app, null) ? 1 : app.settings().config.maxConcurrentRuns - busy;
-  if (free <= 0) return [];
-  const queued = store.all<Queued>(
-    `SELECT runs.id, attempts, started_at, waiting_for, (SELECT path FROM projects WHERE id = project_id) AS repository
-     FROM runs ${queueOrder("worker IS NULL OR outcome IS NOT NULL")}`,
-  );
-  const repositories = new Set(queued.map((run) => run.repository));
-  const problems = new Map([...repositories].map((repository) => [repository, configProblem(app, repository)]));
-  return queued.filter(({ id, repository, waiting_for }) => {
-    const problem = problems.get(repository);
-    if (problem && problem !== waiting_for) updateRun(store, id, { waiting_for: problem });
-    return !problem;
-  }).slice(0, free);
+/** A job whose environment is not saved is being queued by this process. */
+function environmentOf({ home, env }: App, job: JobRecord): Environment {
+  return savedEnvironment(home, job) ?? env;
 }
 
-/** Starts a supervisor in a session of its own, so that it outlives this process and its group. */
-function startSupervisor({ home, env }: App, runId: number): string {
-  const { command, args } = selfCommand(["__supervise", String(runId)]);
-  const child = new Deno.Command(command, {
-    args,
-    cwd: home.root,
-    env: defined({ ...env, FRIDAY_DEV_HOME: home.root }),
-    clearEnv: true,
-    detached: true,
-    stdin: "null",
-    stdout: "null",
-    stderr: "null",
-  }).spawn();
-  child.unref();
-  return identify(child.pid) ?? `${child.pid} ended`;
+/** The queued jobs whose turn it is: runs while slots are free, and one merge at a time in each repository. */
+function startable(app: App): QueuedJob[] {
+  const { store, home } = app;
+  const known = new Map<string, ReturnType<typeof settingsFor>>();
+  const readied = (job: QueuedJob): Settings | undefined => {
+    const key = `${environmentPath(home, job)}\0${job.repository}`;
+    const settings = known.get(key) ?? settingsFor(app, job, environmentOf(app, job));
+    known.set(key, settings);
+    if (!("waiting_for" in settings)) return settings;
+    explainWait(store, job, settings.waiting_for);
+  };
+
+  const merging = new Map<string, QueuedJob>();
+  for (const job of mergeQueue(store)) {
+    const first = merging.get(job.repository);
+    if (first) explainWait(store, job, `the merge of task ${first.task_id}`);
+    else if (job.status === "running" || readied(job)) merging.set(job.repository, job);
+  }
+  const jobs = [...merging.values()].filter(({ status }) => status === "queued");
+
+  let busy = busySlots(store);
+  if (busy >= (ifPossible(() => app.settings().config.maxConcurrentRuns) ?? Infinity)) return jobs;
+  for (const job of queuedRuns(store)) {
+    const settings = readied(job);
+    if (settings === undefined) continue;
+    if (busy++ >= settings.config.maxConcurrentRuns) break;
+    jobs.push(job);
+  }
+  return jobs;
 }
 
-/** Starts queued runs, the most pressing first, while `maxConcurrentRuns` allows. */
-export function dispatch(app: App): void {
-  const { store, env } = app;
-  // A supervisor started from inside a run would get the agent's environment, and end with that run.
-  if (env[RUN_MARKER] !== undefined) return;
-  if (startable(app).length === 0) return;
-  // A supervisor goes on only if it finds itself recorded, so a crash in here starts nothing.
-  store.transaction(() => {
-    for (const { id, attempts, started_at } of startable(app)) {
-      updateRun(store, id, {
-        status: "running",
-        supervisor: startSupervisor(app, id),
-        attempts: attempts + 1,
-        waiting_for: null,
-        started_at: started_at ?? now(),
-      });
+/** Starts the program as a supervisor, in a session of its own, so that it outlives this process and its group. */
+export function spawnSupervisor({ home }: App, job: JobId | null, env: Environment): Promise<unknown> {
+  const { command, args } = selfCommand(["__supervise", ...job ? [String(job.id), job.kind] : []]);
+  const child = ifPossible(() =>
+    new Deno.Command(command, {
+      args,
+      cwd: home.root,
+      env: defined({ ...env, FRIDAY_DEV_HOME: home.root }),
+      clearEnv: true,
+      detached: true,
+      stdin: "null",
+      stdout: "null",
+      stderr: "null",
+    }).spawn()
+  );
+  child?.unref();
+  return child?.status ?? Promise.resolve();
+}
+
+/** Starts a supervisor for `job`. Needs a transaction: the supervisor waits for its end before it looks at the job. */
+export function startSupervisor(app: App, job: JobRecord): void {
+  markStarting(app.store, job);
+  void spawnSupervisor(app, job, environmentOf(app, job)).then(() => ifPossible(() => markExited(app.store, job)));
+}
+
+/** Whether this process may start supervisors. One started from inside a run would end with that run. */
+export function mayDispatch({ env }: App): boolean {
+  return env[RUN_MARKER] === undefined;
+}
+
+/** Starts the queued jobs whose turn it is. The first that `keep` picks is left for this process, and returned. */
+export function dispatch(app: App, keep?: (job: JobRecord) => boolean): JobRecord | undefined {
+  if (!mayDispatch(app) || startable(app).length === 0) return undefined;
+  return app.store.transaction(() => {
+    const jobs = startable(app);
+    const kept = keep && jobs.find(keep);
+    for (const job of jobs) job === kept ? markStarting(app.store, job) : startSupervisor(app, job);
+    return kept;
+  });
+}
+
+/** Records jobs with `add`, and starts what can start. Those that have to wait keep this caller's environment. */
+export function submit<Ids extends number[]>(app: App, kind: JobId["kind"], add: () => Ids): Ids {
+  const { store, home, env } = app;
+  return store.transaction(() => {
+    const ids = add();
+    dispatch(app);
+    for (const job of ids.map((id) => getJob(store, { kind, id }))) {
+      if (job?.status === "queued" && job.worker === null) saveEnvironment(home, job, env);
     }
+    return ids;
   });
 }

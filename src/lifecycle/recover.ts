@@ -1,38 +1,50 @@
 import type { App } from "../app.ts";
-import { getRun, updateRun } from "../store/runs.ts";
+import { type JobRecord, phaseOf } from "../model/lifecycle.ts";
+import { isActive } from "../model/run.ts";
+import { getJob, jobsToWatch } from "../store/jobs.ts";
 import { livePid } from "../system/identity.ts";
-import { type Ending, endRun } from "./end_run.ts";
-import { dispatch } from "./queue.ts";
+import { isLocked } from "../system/lock.ts";
+import { lockPath } from "./job_files.ts";
+import { dispatch, mayDispatch, startSupervisor } from "./queue.ts";
 
-const LANDING_ATTEMPTS = 5;
-
-export const INTERRUPTED: Ending = {
-  status: "interrupted",
-  error: "The run's process was ended from outside. Its files are kept: run the task again to carry on.",
-};
-
-/** Ends the runs whose supervisor has died, and starts what is queued. Call it before reading runs. */
-export async function recoverRuns(app: App): Promise<void> {
-  const { store } = app;
-  // One row stands for all the runs that wait, of which a plan may have thousands.
-  const active = store.all<{ id: number; supervisor: string | null; marker: string }>(
-    `SELECT id, supervisor, marker FROM runs INDEXED BY supervised_runs
-     WHERE status IN ('queued', 'running') AND supervisor IS NOT NULL
-     UNION ALL SELECT * FROM (
-       SELECT id, supervisor, marker FROM runs INDEXED BY active_runs
-       WHERE status IN ('queued', 'running') AND supervisor IS NULL LIMIT 1)`,
-  );
-  const dead = active.filter(({ supervisor }) => supervisor !== null && livePid(supervisor) === null);
-  for (const { id, supervisor, marker } of dead) {
-    const { clearRemains } = await import("../executor/confinement.ts");
-    store.transaction(() => {
-      const run = getRun(store, id);
-      if (run.supervisor !== supervisor) return;
-      clearRemains(app.home, marker);
-      // The agent has finished and only the merge was cut short, so only that is done again.
-      if (run.outcome && run.attempts < LANDING_ATTEMPTS) updateRun(store, id, { status: "queued", supervisor: null });
-      else endRun(app, id, run.stop_requested ? { status: "stopped" } : INTERRUPTED);
-    });
+/** What a job needs from whoever looks at it. */
+export function needOf({ home }: App, job: JobRecord): "nothing" | "dispatch" | "salvage" | "watcher" {
+  const phase = phaseOf(job);
+  switch (phase.is) {
+    case "queued":
+      return "dispatch";
+    case "starting":
+      return Date.now() > phase.until ? "salvage" : "nothing";
+    case "supervised":
+      return isLocked(lockPath(home, job)) ? "nothing" : "salvage";
+    case "inherited":
+      // A supervisor of version 0.1.0 holds no lock. One of this version holds it in its place, and watches it.
+      if (!isActive(job)) return "salvage";
+      if (isLocked(lockPath(home, job))) return "nothing";
+      return livePid(phase.process) === null
+        ? "salvage"
+        : Date.now() > (job.starting_until ?? 0)
+        ? "watcher"
+        : "nothing";
+    case "remote":
+    case "ended":
+      return "nothing";
   }
-  if (dead.length > 0 || active.some(({ supervisor }) => supervisor === null)) dispatch(app);
+}
+
+/** Ends or restarts the jobs whose supervisor has died, and starts what is queued. Call it before reading jobs. */
+export async function recover(app: App): Promise<void> {
+  const { store } = app;
+  let waiting = false;
+  for (const job of jobsToWatch(store)) {
+    const need = needOf(app, job);
+    const confirmed = (): JobRecord | undefined => {
+      const now = getJob(store, job);
+      return now && needOf(app, now) === need ? now : undefined;
+    };
+    if (need === "salvage") await (await import("./salvage.ts")).salvage(app, confirmed);
+    else if (need === "watcher" && mayDispatch(app)) store.transaction(() => confirmed() && startSupervisor(app, job));
+    waiting ||= need !== "nothing";
+  }
+  if (waiting) dispatch(app);
 }

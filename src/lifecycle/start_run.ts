@@ -1,21 +1,27 @@
 import type { App } from "../app.ts";
 import type { Autonomy } from "../model/autonomy.ts";
 import { FridayError } from "../model/errors.ts";
+import { remedy } from "../model/remedy.ts";
 import type { Task } from "../model/task.ts";
-import { getRun, latestRun, type StoredRun, updateRun } from "../store/runs.ts";
+import type { WorkspaceRecord } from "../model/workspace.ts";
+import { getRun, lastRunIn, latestRun, type StoredRun } from "../store/runs.ts";
 import { getTask, projectOfTask } from "../store/tasks.ts";
-import { newSeats, nextSeat, predecessor } from "../workspaces/choose.ts";
+import { getWorkspace } from "../store/workspaces.ts";
+import { landingOf, reviveBranch } from "../workspaces/branch.ts";
+import { planWorkspaces, workspaceToCarryOn } from "../workspaces/choose.ts";
 import { type Admission, admit } from "./admit.ts";
-import { enqueue } from "./enqueue.ts";
-import { requireIdle } from "./idle.ts";
-import { dispatch } from "./queue.ts";
-import { recoverRuns } from "./recover.ts";
+import { holdWorkspace, requireIdle } from "./idle.ts";
+import { submit } from "./queue.ts";
+import { recover } from "./recover.ts";
+import { hasNewWork, settleWorkspace } from "./settle.ts";
+import { queueFirstRun, queueFollowUp, queueRace, reopenWorkspace } from "./transitions/queue.ts";
 
 interface Request extends Pick<Admission, "worker" | "confirm"> {
   task_id: number;
   autonomy?: Autonomy;
   /** Where the person is working, if not in the project's main checkout. */
   checkout?: string;
+  progress?(message: string): void;
 }
 
 export interface RunRequest extends Request {
@@ -27,36 +33,45 @@ export interface RunRequest extends Request {
 }
 
 /** The task, which is free, and a way to record its new runs that holds only if it has stayed free. */
-async function claim(app: App, taskId: number): Promise<{ task: Task; record(add: () => StoredRun[]): StoredRun[] }> {
+async function claim(app: App, taskId: number): Promise<{ task: Task; record(add: () => number[]): StoredRun[] }> {
   const { store } = app;
-  await recoverRuns(app);
+  await recover(app);
   const task = getTask(store, taskId);
   const seen = latestRun(store, taskId)?.id;
   requireIdle(store, taskId, "run");
-  const record = (add: () => StoredRun[]): StoredRun[] => {
-    const runs = store.transaction(() => {
+  const record = (add: () => number[]): StoredRun[] =>
+    submit(app, "run", () => {
       getTask(store, taskId);
       requireIdle(store, taskId, "run");
       const latest = latestRun(store, taskId)?.id;
-      if (latest !== seen) {
-        throw new FridayError("conflict", `Run ${latest} has just run task ${taskId}. Read it first.`);
-      }
-      const runs = add();
-      dispatch(app);
-      return runs;
-    });
-    return runs.map(({ id }) => getRun(store, id));
-  };
+      if (latest === undefined || latest === seen) return add();
+      throw new FridayError("conflict", `Run ${latest} has just run task ${taskId}. Read it first.`, {
+        remedies: [remedy("Read it", "get_run", { run_id: latest })],
+      });
+    }).map((id) => getRun(store, id));
   return { task, record };
+}
+
+/** Whether a run can carry on in the workspace, which the caller holds. Once its work has landed, a run starts anew. */
+async function isOpen(app: App, { id }: WorkspaceRecord): Promise<boolean> {
+  const workspace = getWorkspace(app.store, id);
+  if (workspace.landed === null) return await reviveBranch(workspace);
+  // Trouble in a worktree that has been merged is no reason to refuse new work.
+  const settled = await settleWorkspace(app, id).catch(() => null);
+  const stillThere = await landingOf(workspace) !== "dropped";
+  if (stillThere && !(settled && await hasNewWork(settled, settled.head))) return false;
+  if (settled === null && !await reviveBranch(workspace)) return false;
+  reopenWorkspace(app.store, id, { stillThere });
+  return true;
 }
 
 /** Queues a run, starts it if a slot is free, and returns without waiting for it. */
 export async function startRun(app: App, request: RunRequest): Promise<StoredRun> {
   const { store } = app;
-  const { task_id, message = null } = request;
+  const { task_id, message = null, checkout, progress } = request;
   const { task, record } = await claim(app, task_id);
-  const previous = predecessor(store, request);
-  const followed = message === null ? undefined : previous;
+  const previous = workspaceToCarryOn(store, request);
+  const followed = message === null || previous?.landed !== null ? undefined : lastRunIn(store, previous);
   const { agents: [agent = request.agent], autonomy, worker } = await admit(
     app.settings(projectOfTask(store, task_id).path),
     {
@@ -68,28 +83,33 @@ export async function startRun(app: App, request: RunRequest): Promise<StoredRun
       confirm: request.confirm,
     },
   );
-  const model = request.model ?? (followed?.agent === agent ? followed.model : null);
-  const seat = await nextSeat(app, { task, checkout: request.checkout }, previous);
-  const fields = { task_id, agent, autonomy, worker, model, message };
-  return record(() => [enqueue(store, { ...seat, ...fields })])[0] as StoredRun;
+  const run = {
+    agent,
+    autonomy,
+    worker,
+    message,
+    model: request.model ?? (followed?.agent === agent ? followed.model : null),
+  };
+  const holder = `a request to run task ${task_id}`;
+  using _held = previous &&
+    await holdWorkspace(app, previous, { holder, progress, requireFree: () => requireIdle(store, task_id, "run") });
+  if (previous && await isOpen(app, previous)) {
+    return record(() => [queueFollowUp(store, previous.id, run)])[0] as StoredRun;
+  }
+  const planned = await planWorkspaces(app, { task, checkout }, [agent]);
+  return record(() => planned.map((workspace) => queueFirstRun(store, workspace, run)))[0] as StoredRun;
 }
 
 /** Queues one run of the task for each agent, each on a branch of its own. */
 export async function startRace(app: App, request: Request & { agents: string[] }): Promise<StoredRun[]> {
   const { store } = app;
-  const { task_id } = request;
+  const { task_id, checkout } = request;
   const { task, record } = await claim(app, task_id);
   const settings = app.settings(projectOfTask(store, task_id).path);
   const { agents, autonomy, worker } = await admit(settings, {
     ...request,
     subject: `task ${task_id}, "${task.title}",`,
   });
-  const seats = await newSeats(app, { task, checkout: request.checkout }, agents);
-  return record(() => {
-    const runs = seats.map((seat, at) =>
-      enqueue(store, { ...seat, task_id, agent: agents[at] as string, autonomy, worker })
-    );
-    for (const { id } of runs) updateRun(store, id, { race_id: runs[0]?.id });
-    return runs;
-  });
+  const planned = await planWorkspaces(app, { task, checkout }, agents);
+  return record(() => queueRace(store, planned, { autonomy, worker }));
 }

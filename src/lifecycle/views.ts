@@ -1,12 +1,23 @@
+import type { Merge } from "../model/merge.ts";
 import { fit, readCursor, sliceText } from "../model/paging.ts";
-import type { CheckResult, Run } from "../model/run.ts";
+import { type CheckResult, isActive, type Run } from "../model/run.ts";
 import type { Note, Task } from "../model/task.ts";
 import { clip } from "../model/text.ts";
 import type { Usage } from "../model/usage.ts";
 import { blockersOf } from "../store/dependencies.ts";
-import { selectRuns, type StoredRun, totalUsage } from "../store/runs.ts";
+import { latestMerge, publicMerge } from "../store/merges.ts";
+import {
+  currentRun,
+  lastRunIn,
+  publicRun,
+  runsOfTask,
+  type StoredRun,
+  totalSeconds,
+  totalUsage,
+} from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import { notesOf } from "../store/tasks.ts";
+import { workspacesOfTask } from "../store/workspaces.ts";
 
 /** Which part of a long answer the caller wants, and how much it can take. */
 export interface Window {
@@ -25,12 +36,33 @@ export interface RunSummary extends Omit<Run, "check" | "worktree" | "base_commi
   duration_seconds: number | null;
 }
 
+/** One of a task's branches. Its usage and time cover all its runs. */
+export interface WorkspaceSummary {
+  branch: string;
+  base_branch: string | null;
+  /** The agent that it was made for. */
+  agent: string;
+  race_id: number | null;
+  /** Its latest run. */
+  run_id: number;
+  merged_into: string | null;
+  /** The branch that it clashes with. The next run starts with that merged in. */
+  conflict: string | null;
+  usage: Usage;
+  duration_seconds: number;
+}
+
 /** A task with all that belongs to it. `next_cursor` is set if its description or notes go on. */
 export interface TaskView extends Task {
   blocked_by: number[];
   notes: Note[];
   /** Oldest first. A bounded answer has only the latest. */
   runs: RunSummary[];
+  /** The run that stands for the task: after a race has been merged, the winner. */
+  current_run_id: number | null;
+  workspaces: WorkspaceSummary[];
+  /** Its latest merge. One that did not land is shown until another run has dealt with it. */
+  merge: Merge | null;
   usage: Usage;
   next_cursor?: string;
 }
@@ -39,26 +71,12 @@ const RUNS_SHOWN = 10;
 /** About what a note takes in an answer besides its text. */
 const NOTE_OVERHEAD = 100;
 
-function publicPart(stored: StoredRun): Run {
-  const {
-    sessions: _s,
-    conflict: _c,
-    supervisor: _p,
-    marker: _m,
-    stop_requested: _r,
-    attempts: _a,
-    outcome: _o,
-    ...run
-  } = stored;
-  return run;
-}
-
 function start({ cursor }: Window): number {
   return cursor === undefined ? 0 : readCursor(cursor)[0] ?? 0;
 }
 
 export function viewRun(stored: StoredRun, window: Window = {}): RunView {
-  const run = publicPart(stored);
+  const run = publicRun(stored);
   const { result, message } = run;
   const from = start(window);
   const page = (size: number): RunView => ({
@@ -71,7 +89,7 @@ export function viewRun(stored: StoredRun, window: Window = {}): RunView {
 }
 
 export function summariseRun(stored: StoredRun): RunSummary {
-  const { worktree: _w, base_commit: _b, check, ...run } = publicPart(stored);
+  const { worktree: _w, base_commit: _b, check, ...run } = publicRun(stored);
   const short = (text: string | null): string | null => text && clip(text, 300);
   const elapsed = run.started_at && (run.ended_at ? Date.parse(run.ended_at) : Date.now()) - Date.parse(run.started_at);
   const { output: _o, ...verdict } = check ?? { output: "" };
@@ -80,8 +98,33 @@ export function summariseRun(stored: StoredRun): RunSummary {
     message: short(run.message),
     result: short(run.result),
     error: short(run.error),
+    notices: run.notices.map((notice) => clip(notice, 300)),
+    blocked_hosts: run.blocked_hosts.slice(0, 5),
     check: "passed" in verdict ? verdict : null,
     duration_seconds: typeof elapsed === "number" ? Math.round(elapsed / 100) / 10 : null,
+  };
+}
+
+function summariseWorkspaces(store: Store, taskId: number, limit: number): WorkspaceSummary[] {
+  return workspacesOfTask(store, taskId).slice(limit < 0 ? 0 : -limit).map((workspace) => {
+    const { id, branch, base_branch, agent, race_id, landed, conflict } = workspace;
+    const totals = { usage: totalUsage(store, "workspace_id", id), duration_seconds: totalSeconds(store, id) };
+    const run_id = lastRunIn(store, workspace).id;
+    return { branch, base_branch, agent, race_id, run_id, merged_into: landed?.branch ?? null, conflict, ...totals };
+  });
+}
+
+function mergeOf(store: Store, task: Task): Merge | null {
+  const merge = latestMerge(store, task.id);
+  if (merge === undefined) return null;
+  const later = lastRunIn(store, { id: merge.workspace_id });
+  const resolved = task.status === "done" || (later.id !== merge.run_id && later.status === "succeeded");
+  if (resolved && !isActive(merge) && merge.commit === null && merge.url === null) return null;
+  const { check, refusal } = merge;
+  return {
+    ...publicMerge(merge),
+    check: check && { ...check, output: clip(check.output, 1_000) },
+    refusal: refusal && { ...refusal, message: clip(refusal.message, 4_000) },
   };
 }
 
@@ -89,10 +132,13 @@ export function summariseRun(stored: StoredRun): RunSummary {
 export function viewTask(store: Store, task: Task, window: Window = {}): TaskView {
   const notes = notesOf(store, task.id);
   const shown = window.answerLimit ? RUNS_SHOWN : -1;
-  const runs = selectRuns(store, "WHERE task_id = ? ORDER BY id DESC LIMIT ?", task.id, shown).reverse();
+  const runs = runsOfTask(store, task.id, shown);
   const rest = {
     blocked_by: blockersOf(store, task.id, 100),
     runs: runs.map(summariseRun),
+    current_run_id: currentRun(store, task.id)?.id ?? null,
+    workspaces: summariseWorkspaces(store, task.id, shown),
+    merge: mergeOf(store, task),
     usage: totalUsage(store, "task_id", task.id),
   };
   const from = start(window);

@@ -2,23 +2,19 @@ import type { CompleteResult } from "@modelcontextprotocol/sdk/types";
 import { PRIORITIES } from "../model/task.ts";
 import type { Context } from "../operations/operation.ts";
 import { listProjects, projectLabels } from "../store/projects.ts";
+import { idsStartingWith } from "../store/search.ts";
 import type { Store } from "../store/store.ts";
 
 /** The protocol's limit for one answer. */
 const MOST = 100;
 
-function idsStartingWith(store: Store, rows: string, prefix: string): string[] {
-  const sql = `SELECT id FROM ${rows} AND instr(id, ?) = 1 ORDER BY id DESC LIMIT ?`;
-  return store.all<{ id: number }>(sql, prefix, MOST + 1).map(({ id }) => String(id));
-}
-
 /** An argument's name means the same in every template and prompt, so it alone decides. */
 function choices(name: string, value: string, store: Store): readonly string[] {
   switch (name) {
     case "task_id":
-      return idsStartingWith(store, "tasks WHERE deleted_at IS NULL", value);
+      return idsStartingWith(store, "task", { prefix: value, limit: MOST + 1 });
     case "run_id":
-      return idsStartingWith(store, "runs WHERE TRUE", value);
+      return idsStartingWith(store, "run", { prefix: value, limit: MOST + 1 });
     case "project":
       return listProjects(store).map((project) => project.name);
     case "q":

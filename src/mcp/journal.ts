@@ -1,7 +1,8 @@
 // @ts-types="@modelcontextprotocol/sdk/types"
 import { type LoggingLevel, LoggingLevelSchema } from "@modelcontextprotocol/sdk/types.js";
+import { asToolCall } from "../operations/remedies.ts";
 import type { App } from "../app.ts";
-import { messageOf } from "../model/errors.ts";
+import { FridayError, messageOf } from "../model/errors.ts";
 import { LIMITS } from "../model/limits.ts";
 import { clip } from "../model/text.ts";
 
@@ -21,7 +22,8 @@ export class Journal {
 
   /** Records why a request failed, and gives the words for the client. */
   explain(error: unknown): string {
-    const text = clip(this.app.masker.text(messageOf(error)), LIMITS.event);
+    const calls = error instanceof FridayError ? error.remedies.map(asToolCall) : [];
+    const text = this.app.masker.text([clip(messageOf(error), LIMITS.event), ...calls].join("\n"));
     this.write("info", `refused: ${text}`);
     return text;
   }

@@ -2,7 +2,7 @@ import { FridayError, messageOf } from "../model/errors.ts";
 import type { Context } from "../operations/operation.ts";
 import { logPath, logSize } from "../store/log_file.ts";
 import { listProjects } from "../store/projects.ts";
-import { latestRun } from "../store/runs.ts";
+import { currentRun } from "../store/runs.ts";
 import { lastChange } from "../store/tasks.ts";
 import { sha256 } from "../system/digest.ts";
 import { readResource, resolveUri } from "./resources.ts";
@@ -26,7 +26,7 @@ export interface SubscriptionListeners {
 function stampOf(uri: string, { app: { store, home } }: Context): string {
   const { operation, args } = resolveUri(uri);
   if (operation === "list_projects") return `${lastChange(store)} ${listProjects(store).length}`;
-  const runId = operation === "get_logs" && (Number(args.run_id) || latestRun(store, Number(args.task_id))?.id);
+  const runId = operation === "get_logs" && (Number(args.run_id) || currentRun(store, Number(args.task_id))?.id);
   return `${lastChange(store)} ${runId ? logSize(logPath(home, runId)) : ""}`;
 }
 

@@ -1,7 +1,8 @@
 import type { Autonomy } from "./autonomy.ts";
 import type { PromptParts } from "./prompt.ts";
-import type { Session, Workspace } from "./run.ts";
+import type { Session } from "./run.ts";
 import type { Budget } from "./usage.ts";
+import type { Workspace } from "./workspace.ts";
 
 /** All that executing one run takes. It is plain data, so it can go to another machine. */
 export interface Job {
@@ -16,8 +17,10 @@ export interface Job {
   prompt: PromptParts;
   /** The conversations that agents have had in this worktree. */
   sessions: Record<string, Session>;
-  /** A commit of the base branch to merge in before the agent starts. */
+  /** The name of the branch whose commit `workspace.merging` is. It is merged in before the agent starts. */
   mergeFrom: string | null;
+  /** The commit of the person's own that the work builds on. A plan's branch has agents' commits on top of it. */
+  personsCommit: string;
   copy: string[];
   setup: string | null;
   check: string | null;

@@ -26,4 +26,8 @@ export const LIMITS = {
   /** A search counts its matches up to this many, or to the size of its page. */
   counted: 100,
   waitSeconds: 50,
+  /** What a merge may bring: in one file, in all, and in files. */
+  mergeFileBytes: 50 * 1024 * 1024,
+  mergeBytes: 250 * 1024 * 1024,
+  mergeFiles: 20_000,
 } as const;

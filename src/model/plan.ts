@@ -3,8 +3,18 @@ import type { Budget } from "./usage.ts";
 
 export type PlanStatus = "running" | "succeeded" | "failed" | "stopped";
 
-/** `blocked`: something that it depends on did not land. */
-export type StepState = "waiting" | "running" | "landed" | "failed" | "blocked" | "stopped";
+/** `skipped`: its task was done already. `blocked`: something that it depends on did not land. */
+export const STEP_STATES = [
+  "waiting",
+  "queued",
+  "running",
+  "landed",
+  "skipped",
+  "failed",
+  "blocked",
+  "stopped",
+] as const;
+export type StepState = typeof STEP_STATES[number];
 
 /** One task of a plan. */
 export interface Step {
@@ -14,6 +24,8 @@ export interface Step {
   /** Its dependencies within the plan. */
   depends_on: number[];
   run_id: number | null;
+  /** Why its run or its merge is queued. */
+  waiting_for: string | null;
   /** Why it did not land. */
   error: string | null;
 }

@@ -1,5 +1,8 @@
+import type * as z from "zod";
 import type { Autonomy } from "./autonomy.ts";
+import type { CheckSchema, RunFacts, SecretPlaceSchema } from "./schemas.ts";
 import type { Usage } from "./usage.ts";
+import type { Workspace } from "./workspace.ts";
 
 export const RUN_STATUSES = ["queued", "running", "succeeded", "failed", "stopped", "interrupted"] as const;
 export type RunStatus = typeof RUN_STATUSES[number];
@@ -17,29 +20,9 @@ export const FAILURE_REASONS = [
 ] as const;
 export type FailureReason = typeof FAILURE_REASONS[number];
 
-export interface CheckResult {
-  command: string;
-  passed: boolean;
-  /** Null if it was stopped or ran out of time. */
-  exit_code: number | null;
-  /** The commit that it ran on. */
-  commit: string;
-  /** The end of what it printed. */
-  output: string;
-  attempts: number;
-}
-
-/** Where a task's work is done. Runs that follow one another share it. */
-export interface Workspace {
-  /** The project's main checkout. */
-  repository: string;
-  branch: string;
-  worktree: string;
-  /** The branch that the work is meant for. Null if it began on a detached HEAD. */
-  base_branch: string | null;
-  /** The commit that `branch` starts from. */
-  base_commit: string;
-}
+export type CheckResult = z.output<typeof CheckSchema>;
+export type SecretPlace = z.output<typeof SecretPlaceSchema>;
+type Facts = z.output<typeof RunFacts>;
 
 /** What an agent needs in order to carry on a conversation. Only its adapter reads it. */
 export interface Session {
@@ -55,7 +38,7 @@ export interface DiffSize {
 }
 
 /** One agent's attempt at one task. Its diff size covers the whole branch, against the merge base. */
-export interface Run extends Omit<Workspace, "repository">, DiffSize {
+export interface Run extends Omit<Workspace, "repository" | "merging">, Facts, DiffSize {
   id: number;
   task_id: number;
   agent: string;
@@ -64,13 +47,6 @@ export interface Run extends Omit<Workspace, "repository">, DiffSize {
   /** The follow-up that began it. */
   message: string | null;
   status: RunStatus;
-  reason: FailureReason | null;
-  /** The agent's last words, or a code agent's data as JSON. */
-  result: string | null;
-  error: string | null;
-  /** The head of its branch when it ended. */
-  commit: string | null;
-  check: CheckResult | null;
   usage: Usage;
   /** The worker asked for (`any` or a name) until one takes it, then that one. Null on this machine. */
   worker: string | null;
@@ -81,20 +57,26 @@ export interface Run extends Omit<Workspace, "repository">, DiffSize {
   race_id: number | null;
   /** The commit that landed its branch. */
   merged_commit: string | null;
+  /** The branch that got that commit. */
+  merged_into: string | null;
   created_at: string;
   started_at: string | null;
   ended_at: string | null;
 }
 
-export function isActive(run: { status: RunStatus }): boolean {
-  return run.status === "queued" || run.status === "running";
+/** Whether a run or a merge has yet to end. */
+export function isActive(job: { status: string }): boolean {
+  return job.status === "queued" || job.status === "running";
 }
 
 /** How executing a run ended. */
-export interface Outcome extends DiffSize, Pick<Run, "agent" | "reason" | "result" | "error" | "commit" | "check"> {
+export interface Outcome extends DiffSize, Facts {
+  agent: string;
   status: "succeeded" | "failed" | "stopped";
   /** Whether the agent is there to change code, so that changing nothing leaves its task undone. */
   coding: boolean;
+  /** The secrets that it found in its commits. */
+  secrets: SecretPlace[];
 }
 
 /** The outcome of a run that has done nothing, and has not failed. */
@@ -108,6 +90,9 @@ export function blankOutcome(agent: string): Outcome {
     error: null,
     commit: null,
     check: null,
+    notices: [],
+    blocked_hosts: [],
+    secrets: [],
     coding: true,
     ...size,
   };

@@ -28,6 +28,8 @@ export interface TaskSummary extends TaskHead {
   blocked_by?: number[];
   /** The agents that are queued or running on it. */
   running?: string[];
+  /** The branch that it is being merged into. */
+  merging?: string;
 }
 
 export interface Note {

@@ -1,8 +1,18 @@
-import { dirname, isAbsolute, join } from "node:path";
+import { dirname, isAbsolute, join, relative, sep } from "node:path";
 import { FridayError } from "../model/errors.ts";
 import type { Project } from "../model/project.ts";
-import { ensureProject, getProject, listProjects, projectAt, projectChoices, projectNamed } from "../store/projects.ts";
+import {
+  ensureProject,
+  getProject,
+  listProjects,
+  projectAt,
+  projectChoices,
+  projectNamed,
+  setLandmarks,
+} from "../store/projects.ts";
+import type { Store } from "../store/store.ts";
 import { projectOfTask } from "../store/tasks.ts";
+import { taskInFolder } from "../store/workspaces.ts";
 import { exists, unlessMissing } from "../system/files.ts";
 import { expandPath, userHome } from "../system/home.ts";
 import type { Context } from "./operation.ts";
@@ -19,9 +29,9 @@ async function repositoryOf(folder: string, { app: { store, home } }: Context): 
   const top = checkoutOf(folder);
   // A known project needs no call to git, and a task's worktree is not asked: an agent has had it.
   if (top === undefined || projectAt(store, top)) return top;
-  const [task] = top.startsWith(home.worktrees)
-    ? store.column<number>("SELECT task_id FROM runs WHERE worktree = ?", top)
-    : [];
+  const task = top.startsWith(home.worktrees)
+    ? taskInFolder(store, relative(home.worktrees, top).replaceAll(sep, "/"))
+    : undefined;
   if (task !== undefined) return projectOfTask(store, task).path;
   return await (await import("../git/repository.ts")).findRepository(top);
 }
@@ -59,6 +69,18 @@ export async function findRepositoryFor(wanted: string | undefined, context: Con
   return second === undefined ? first ?? null : null;
 }
 
+/** The project at `repository`. A new one notes its history, so that it can be known again after a move. */
+export async function openProject(store: Store, repository: string): Promise<Project> {
+  const known = projectAt(store, repository);
+  if (known) return known;
+  const landmarks = await (await import("../git/repository.ts")).findLandmarks(repository);
+  return store.transaction(() => {
+    const project = ensureProject(store, repository);
+    setLandmarks(store, project, landmarks);
+    return project;
+  });
+}
+
 /** The project that the caller means. A repository that is not yet a project becomes one. */
 export async function chooseProject(wanted: string | undefined, context: Context): Promise<Project> {
   const { store, env } = context.app;
@@ -66,7 +88,7 @@ export async function chooseProject(wanted: string | undefined, context: Context
   if (found.length > 1) {
     throw new FridayError("invalid", `Several repositories are open: ${found.join(", ")}. Pass one as project.`);
   }
-  if (found[0] !== undefined) return ensureProject(store, found[0]);
+  if (found[0] !== undefined) return await openProject(store, found[0]);
   // Some editors start their servers in / or the home folder, which says nothing about the project.
   const [only, other] = listProjects(store);
   if (only && !other && [dirname(context.cwd), userHome(env)].includes(context.cwd)) return only;

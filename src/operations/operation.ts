@@ -24,6 +24,10 @@ export interface Context {
   confirm?(question: string): Promise<boolean>;
   /** The most characters of JSON that the caller can take. Without it, texts come whole. */
   answerLimit?: number;
+  /** What the caller typed to name the operation, if not its name. */
+  typed?: string;
+  /** Takes a result that is a file in itself, such as a patch or an export, as it comes. Only a command line has it. */
+  output?(bytes: Uint8Array): void;
 }
 
 export interface Operation<Name extends string = string, Input extends z.ZodObject = z.ZodObject, Output = object> {
@@ -32,6 +36,8 @@ export interface Operation<Name extends string = string, Input extends z.ZodObje
   description: string;
   audience: Audience;
   input: Input;
+  /** Set if its answer is files' contents, in which the mask may stand as ordinary text. */
+  verbatim?: boolean;
   /** All default to false. */
   hints?: { readOnly?: boolean; destructive?: boolean; idempotent?: boolean; openWorld?: boolean };
   /** Its place on the command line. Input fields that are not positional become flags. */

@@ -1,21 +1,25 @@
 import type { App } from "../app.ts";
 import { requireCurrentTrust } from "../config/trust.ts";
-import { branchTip, createBranch, freeBranchName, resolveBase } from "../git/repository.ts";
+import { absorbs } from "../git/merge_tree.ts";
+import { branchTip, createBranch, freeBranchName, knownCommits, resolveBase } from "../git/repository.ts";
 import { type Admission, admit } from "../lifecycle/admit.ts";
 import { requireIdle } from "../lifecycle/idle.ts";
+import { saveEnvironment } from "../lifecycle/job_files.ts";
 import { dispatch } from "../lifecycle/queue.ts";
-import { recoverRuns } from "../lifecycle/recover.ts";
-import { advancePlan } from "../lifecycle/transitions/steps.ts";
+import { recover } from "../lifecycle/recover.ts";
+import { recordWorkspace } from "../lifecycle/transitions/progress.ts";
+import { beginPlan } from "../lifecycle/transitions/steps.ts";
 import { FridayError } from "../model/errors.ts";
 import type { Plan } from "../model/plan.ts";
 import type { Project } from "../model/project.ts";
+import { remedy } from "../model/remedy.ts";
 import type { Budget } from "../model/usage.ts";
 import { blockersOf, dependenciesOf } from "../store/dependencies.ts";
-import { createPlan, getPlan } from "../store/plans.ts";
-import { latestRun, updateRun } from "../store/runs.ts";
+import { getPlan, lastPlannedCommit, nextPlanId } from "../store/plans.ts";
 import type { Store } from "../store/store.ts";
 import { getTask, projectOfTask } from "../store/tasks.ts";
-import { reviveBranch } from "../workspaces/choose.ts";
+import { currentWorkspace } from "../store/workspaces.ts";
+import { reviveBranch } from "../workspaces/branch.ts";
 import { findPlannedWork } from "../workspaces/planned_work.ts";
 
 export interface PlanRequest extends Pick<Admission, "autonomy" | "worker" | "confirm"> {
@@ -40,23 +44,46 @@ function checkTasks(store: Store, project: Project, ids: Set<number>): number[] 
     const outside = blockersOf(store, id).filter((blocker) => !ids.has(blocker));
     if (outside.length === 0) return true;
     const cause = `Task ${id} depends on ${outside.join(", ")}, which is neither done nor in the plan`;
-    throw new FridayError("invalid", `${cause}. Add it to task_ids, or finish it first.`);
+    throw new FridayError("invalid", `${cause}. Add it to the plan, or finish it first.`);
   });
 }
 
 /** Refuses to start from a commit that lacks work which an earlier plan landed only on its own branch. */
 async function checkStart(
   store: Store,
-  project: Project,
+  request: PlanRequest,
   { open, start }: { open: number[]; start: string },
 ): Promise<void> {
-  const taskIds = open.flatMap((id) => dependenciesOf(store, id));
-  const work = await findPlannedWork(store, project.path, { taskIds, start });
+  const taskIds = open.flatMap((id) => dependenciesOf(store, id)).filter((id) => !open.includes(id));
+  const work = await findPlannedWork(store, { taskIds, needed: taskIds, start });
   if (work === null) return;
   throw new FridayError(
     "conflict",
     `The work of task ${work.taskId} is on ${work.branch}, and this plan would start without it. ` +
-      `Pass into "${work.branch}", or merge that branch first.`,
+      "Run the plan into that branch, or merge that branch first.",
+    {
+      remedies: [
+        remedy("Carry on there", "run_plan", { task_ids: request.taskIds, agent: request.agent, into: work.branch }),
+      ],
+    },
+  );
+}
+
+/** Refuses to make `branch` anew at `start` if an earlier plan had landed work there which would then be missing. */
+async function checkNewBranch(
+  store: Store,
+  project: Project,
+  { branch, start }: { branch: string; start: string },
+): Promise<void> {
+  const last = lastPlannedCommit(store, { projectId: project.id, branch });
+  if (last === undefined) return;
+  const [head] = await knownCommits(project.path, [last.commit]);
+  if (head !== undefined && await absorbs(project.path, { head, target: start })) return;
+  const way = head === undefined ? "Set its tasks to do again" : `Bring it back with \`git branch ${branch} ${head}\``;
+  throw new FridayError(
+    "conflict",
+    `The branch ${branch} of plan ${last.plan_id} has been deleted, and with it the work that had landed there. ` +
+      `${way}, or name another branch.`,
   );
 }
 
@@ -64,7 +91,7 @@ async function checkStart(
 export async function startPlan(app: App, request: PlanRequest): Promise<Plan> {
   const { store } = app;
   const ids = new Set(request.taskIds);
-  await recoverRuns(app);
+  await recover(app);
   const project = projectOfTask(store, request.taskIds[0] ?? 0);
   const open = checkTasks(store, project, ids);
   if (open.length === 0) throw new FridayError("conflict", "All of these tasks are done. Name some that are not.");
@@ -79,21 +106,21 @@ export async function startPlan(app: App, request: PlanRequest): Promise<Plan> {
 
   const tip = request.into === undefined ? null : await branchTip(project.path, request.into);
   const start = tip ?? (await resolveBase(request.checkout, settings.config.baseBranch)).commit;
-  await checkStart(store, project, { open, start });
+  if (tip === null && request.into !== undefined) await checkNewBranch(store, project, { branch: request.into, start });
+  await checkStart(store, request, { open, start });
   // Steps carry on from their tasks' earlier work, which has to be there.
-  for (const run of open.map((id) => latestRun(store, id))) {
-    if (run?.commit && run.merged_commit === null && !await reviveBranch(store, run)) {
-      updateRun(store, run.id, { commit: null });
+  for (const workspace of open.map((id) => currentWorkspace(store, id))) {
+    if (workspace?.head && workspace.landed === null && !await reviveBranch(workspace)) {
+      recordWorkspace(store, workspace.id, { head: null });
     }
   }
-  const [number] = store.column<number>("SELECT coalesce(max(id), 0) + 1 FROM plans");
-  const branch = request.into ?? await freeBranchName(project.path, `friday/plan-${number}`);
+  const branch = request.into ?? await freeBranchName(project.path, `friday/plan-${nextPlanId(store)}`);
   if (tip === null) await createBranch(project.path, branch, start);
 
   const { costUsd = settings.config.budget.plan.costUsd, tokens = settings.config.budget.plan.tokens } = request.budget;
   return store.transaction(() => {
     checkTasks(store, project, ids);
-    const { id } = createPlan(store, project, {
+    const id = beginPlan(store, project, {
       branch,
       agent,
       autonomy,
@@ -101,7 +128,7 @@ export async function startPlan(app: App, request: PlanRequest): Promise<Plan> {
       budget: { costUsd, tokens },
       taskIds: [...ids],
     });
-    advancePlan(app, id);
+    saveEnvironment(app.home, { plan_id: id, marker: "" }, app.env);
     dispatch(app);
     return getPlan(store, id);
   });

@@ -13,7 +13,7 @@ export interface Versions {
 export async function versionsOf(review: Review, path: string): Promise<Versions> {
   const { repository } = review;
   const [base, head] = await Promise.all([review.base, review.head].map((it) => readVersion(repository, it, path)));
-  if (!base && !head) throw new FridayError("not_found", `There is no file ${path}. get_diff lists the changed files.`);
+  if (!base && !head) throw new FridayError("not_found", `There is no file ${path}. The diff lists the changed files.`);
   const old = base ? undefined : (await changedFiles(repository, review)).find((file) => file.path === path)?.old_path;
   return {
     base: old === undefined ? base ?? null : await readVersion(repository, review.base, old),

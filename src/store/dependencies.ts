@@ -1,4 +1,5 @@
 import { FridayError } from "../model/errors.ts";
+import { remedy } from "../model/remedy.ts";
 import type { Store } from "./store.ts";
 
 export function dependenciesOf(store: Store, taskId: number): number[] {
@@ -44,8 +45,9 @@ export function setDependencies(store: Store, taskId: number, ids: number[]): vo
       taskId,
     );
     if (missing !== undefined) {
-      const remedy = "Use list_tasks to find the right id.";
-      throw new FridayError("not_found", `depends_on names task ${missing}, which is not in this project. ${remedy}`);
+      throw new FridayError("not_found", `depends_on names task ${missing}, which is not in this project.`, {
+        remedies: [remedy("See the ids", "list_tasks")],
+      });
     }
     const cycle = findCycle(store, taskId, new Set(ids));
     if (cycle) {

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { LogEvent } from "../model/event.ts";
+import type { JobId } from "../model/lifecycle.ts";
 import { unlessMissing } from "../system/files.ts";
 import type { Home } from "../system/home.ts";
 
@@ -16,6 +17,10 @@ const CHUNK = 256 * 1024;
 /** A run's log: one JSON event on each line, only ever appended to. */
 export function logPath(home: Home, runId: number): string {
   return join(home.logs, `${runId}.jsonl`);
+}
+
+export function jobLogPath(home: Home, { kind, id }: JobId): string {
+  return kind === "run" ? logPath(home, id) : join(home.logs, `merge-${id}.jsonl`);
 }
 
 /** The log's length in bytes. It grows whenever there is more to read. */

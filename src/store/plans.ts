@@ -1,9 +1,8 @@
 import { FridayError } from "../model/errors.ts";
-import type { Plan, Step, StepState } from "../model/plan.ts";
-import type { Project } from "../model/project.ts";
-import { now, type Store, type Value } from "./store.ts";
-
-export type NewPlan = Pick<Plan, "branch" | "agent" | "autonomy" | "worker" | "budget">;
+import type { Plan, Step } from "../model/plan.ts";
+import { remedy } from "../model/remedy.ts";
+import type { Task } from "../model/task.ts";
+import type { Store, Value } from "./store.ts";
 
 function selectPlans(store: Store, clause: string, ...values: Value[]): Plan[] {
   return store.all<Omit<Plan, "budget"> & { budget: string }>(
@@ -14,23 +13,10 @@ function selectPlans(store: Store, clause: string, ...values: Value[]): Plan[] {
   ).map((row) => ({ ...row, budget: JSON.parse(row.budget) }));
 }
 
-export function createPlan(
-  store: Store,
-  project: Project,
-  { taskIds, ...plan }: NewPlan & { taskIds: number[] },
-): Plan {
-  return store.transaction(() => {
-    const row = { ...plan, project_id: project.id, budget: JSON.stringify(plan.budget) };
-    const id = store.insert("plans", { ...row, status: "running", created_at: now() });
-    for (const task_id of taskIds) store.insert("steps", { plan_id: id, task_id, state: "waiting" });
-    return getPlan(store, id);
-  });
-}
-
 export function getPlan(store: Store, id: number): Plan {
   const [plan] = selectPlans(store, "WHERE plans.id = ?", id);
-  if (!plan) throw new FridayError("not_found", `There is no plan ${id}. \`friday-dev plan list\` shows the ids.`);
-  return plan;
+  if (plan) return plan;
+  throw new FridayError("not_found", `There is no plan ${id}.`, { remedies: [remedy("See the ids", "list_plans")] });
 }
 
 /** The latest plans, of one project or of all. */
@@ -38,28 +24,19 @@ export function listPlans(store: Store, projectId?: number): Plan[] {
   return selectPlans(store, "WHERE ?1 IS NULL OR project_id = ?1 ORDER BY plans.id DESC LIMIT 100", projectId ?? null);
 }
 
+/** A step that is going reads as queued while its run or its merge is. */
 export function stepsOf(store: Store, planId: number): Step[] {
   return store.all<Omit<Step, "depends_on"> & { depends_on: string }>(
-    `SELECT task_id, title, state, run_id, error,
+    `SELECT s.task_id, title, iif(r.id IS NULL AND m.id IS NULL, state, 'queued') AS state, s.run_id,
+       coalesce(r.waiting_for, m.waiting_for) AS waiting_for, s.error,
        (SELECT json_group_array(d.depends_on) FROM dependencies d
         JOIN steps o ON o.plan_id = s.plan_id AND o.task_id = d.depends_on WHERE d.task_id = s.task_id) AS depends_on
-     FROM steps s JOIN tasks t ON t.id = task_id WHERE plan_id = ? ORDER BY task_id`,
+     FROM steps s JOIN tasks t ON t.id = s.task_id
+       LEFT JOIN runs r ON state = 'running' AND r.id = s.run_id AND r.status = 'queued'
+       LEFT JOIN merges m INDEXED BY merges_by_task ON state = 'running' AND m.task_id = s.task_id AND m.status = 'queued'
+     WHERE s.plan_id = ? ORDER BY s.task_id`,
     planId,
   ).map((row) => ({ ...row, depends_on: JSON.parse(row.depends_on) }));
-}
-
-export function setStep(
-  store: Store,
-  step: { plan_id: number; task_id: number; state: StepState; run_id?: number; error?: string | null },
-): void {
-  store.run(
-    "UPDATE steps SET state = ?, run_id = coalesce(?, run_id), error = ? WHERE plan_id = ? AND task_id = ?",
-    step.state,
-    step.run_id ?? null,
-    step.error ?? null,
-    step.plan_id,
-    step.task_id,
-  );
 }
 
 /** The plan that has yet to finish with a task, if there is one. */
@@ -68,4 +45,45 @@ export function planHolding(store: Store, taskId: number): number | undefined {
     "SELECT plan_id FROM steps WHERE task_id = ? AND state IN ('waiting', 'running')",
     taskId,
   )[0];
+}
+
+export function nextPlanId(store: Store): number {
+  return store.column<number>("SELECT coalesce(max(id), 0) + 1 FROM plans")[0] ?? 1;
+}
+
+/** The waiting steps whose dependencies are all out of the way. */
+export function readySteps(store: Store, planId: number): Pick<Task, "id" | "title" | "status">[] {
+  return store.all(
+    `SELECT t.id, t.title, t.status FROM steps s JOIN tasks t ON t.id = s.task_id
+     WHERE s.plan_id = ? AND s.state = 'waiting' AND NOT EXISTS (
+       SELECT 1 FROM dependencies d JOIN tasks p ON p.id = d.depends_on
+       LEFT JOIN steps o ON o.plan_id = s.plan_id AND o.task_id = p.id
+       WHERE d.task_id = s.task_id AND coalesce(
+         o.state NOT IN ('landed', 'skipped'), p.status NOT IN ('done', 'cancelled') AND p.deleted_at IS NULL))`,
+    planId,
+  );
+}
+
+export function countSteps(store: Store, planId: number, state: Step["state"]): number {
+  return store.column<number>("SELECT count(*) FROM steps WHERE plan_id = ? AND state = ?", planId, state)[0] ?? 0;
+}
+
+export function countStepRuns(store: Store, { plan_id, task_id }: { plan_id: number; task_id: number }): number {
+  const sql = "SELECT count(*) FROM runs INDEXED BY runs_by_task WHERE task_id = ? AND plan_id = ?";
+  return store.column<number>(sql, task_id, plan_id)[0] ?? 0;
+}
+
+/** The last commit that a plan of the project landed on `branch`, with that plan. */
+export function lastPlannedCommit(
+  store: Store,
+  { projectId, branch }: { projectId: number; branch: string },
+): { plan_id: number; commit: string } | undefined {
+  return store.get(
+    `SELECT p.id AS plan_id, merged_commit AS "commit"
+     FROM plans p JOIN steps s ON s.plan_id = p.id JOIN runs r ON r.id = s.run_id AND r.merged_into = p.branch
+     WHERE p.project_id = ? AND p.branch = ?
+     ORDER BY (SELECT max(id) FROM merges WHERE task_id = r.task_id AND run_id = r.id) DESC, r.ended_at DESC LIMIT 1`,
+    projectId,
+    branch,
+  );
 }

@@ -1,19 +1,22 @@
 import { basename } from "node:path";
 import { FridayError } from "../model/errors.ts";
 import type { Project } from "../model/project.ts";
+import { remedy } from "../model/remedy.ts";
 import { TASK_STATUSES, type TaskStatus } from "../model/task.ts";
 import { now, type Store } from "./store.ts";
 
+const SELECT = "SELECT id, name, path, created_at FROM projects";
+
 export function listProjects(store: Store): Project[] {
-  return store.all("SELECT * FROM projects ORDER BY name");
+  return store.all(`${SELECT} ORDER BY name`);
 }
 
 export function projectAt(store: Store, path: string): Project | undefined {
-  return store.get("SELECT * FROM projects WHERE path = ?", path);
+  return store.get(`${SELECT} WHERE path = ?`, path);
 }
 
 export function projectNamed(store: Store, name: string): Project | undefined {
-  return store.get("SELECT * FROM projects WHERE name = ?", name);
+  return store.get(`${SELECT} WHERE name = ?`, name);
 }
 
 /** The projects to choose from, as a sentence for an error. */
@@ -25,8 +28,9 @@ export function projectChoices(store: Store): string {
 export function getProject(store: Store, name: string): Project {
   const project = projectNamed(store, name);
   if (project) return project;
-  const remedy = "Name one of them, or add a repository with create_project.";
-  throw new FridayError("not_found", `There is no project "${name}". ${projectChoices(store)} ${remedy}`);
+  throw new FridayError("not_found", `There is no project "${name}". ${projectChoices(store)} Name one, or add it.`, {
+    remedies: [remedy("Add a repository", "create_project", { path: "PATH", name })],
+  });
 }
 
 /** The project at `path`. A new one is called `name`, by default after its folder, with a number if that is taken. */
@@ -40,6 +44,24 @@ export function ensureProject(store: Store, path: string, name = basename(path) 
     const row = { name: free, path, created_at: now() };
     return { id: store.insert("projects", row), ...row };
   });
+}
+
+export function moveProject(store: Store, project: Project, { name, path }: Pick<Project, "name" | "path">): void {
+  store.update("projects", project.id, { name, path });
+}
+
+export function setLandmarks(store: Store, project: Project, commits: string[]): void {
+  store.update("projects", project.id, { landmarks: JSON.stringify(commits) });
+}
+
+/** Commits that the project's history was seen to have. Another repository with none of them is not the same one. */
+export function landmarksOf(store: Store, project: Project): string[] {
+  return store.column(
+    `SELECT value FROM projects, json_each(landmarks) WHERE projects.id = ?1
+     UNION SELECT * FROM (SELECT DISTINCT base_commit FROM workspaces w JOIN tasks t ON t.id = task_id
+       WHERE project_id = ?1 AND base_commit <> '' LIMIT 100)`,
+    project.id,
+  );
 }
 
 /** Moves all that `from` holds to `into`, and forgets `from`. Needs a transaction. */

@@ -1,19 +1,32 @@
+import { ACTIVE, queueOrder, REPOSITORY } from "./jobs.ts";
 import type { StoredRun } from "./runs.ts";
 import type { Store } from "./store.ts";
 
-/** A plan's run that a worker has finished has an outcome, and from then on is this machine's to merge. */
-export const REMOTE = "worker IS NOT NULL AND outcome IS NULL AND supervisor IS NULL";
+const REMOTE = "worker IS NOT NULL AND inherited IS NULL";
 
-const ACTIVE = "status IN ('queued', 'running')";
-
-const FIELDS = ["id", "task_id", "status", "marker", "agent", "autonomy", "waiting_for", "stop_requested"] as const;
-export const COLUMNS = [...FIELDS, "worker"].map((name) => `runs.${name}`).join(", ");
+const FIELDS = [
+  "id",
+  "task_id",
+  "plan_id",
+  "status",
+  "marker",
+  "agent",
+  "autonomy",
+  "waiting_for",
+  "stop_requested",
+] as const;
+const COLUMNS = [...FIELDS, "worker"].map((name) => `runs.${name}`).join(", ");
 
 export type RemoteRun = Pick<StoredRun, typeof FIELDS[number]> & { worker: string };
 
 /** The runs that a worker has or should have. */
 export function remoteRuns(store: Store): RemoteRun[] {
   return store.all(`SELECT ${COLUMNS} FROM runs WHERE ${ACTIVE} AND ${REMOTE}`);
+}
+
+/** Those of them that are queued, the most pressing first. */
+export function queuedRemoteRuns(store: Store): (RemoteRun & { repository: string })[] {
+  return store.all(`SELECT ${COLUMNS}, ${REPOSITORY} FROM runs ${queueOrder(REMOTE)}`);
 }
 
 export function findRemoteRun(store: Store, marker: string): RemoteRun | undefined {

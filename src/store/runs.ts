@@ -1,103 +1,164 @@
 import { FridayError } from "../model/errors.ts";
-import type { Outcome, Run, Session, Workspace } from "../model/run.ts";
+import { remedy } from "../model/remedy.ts";
+import type { Outcome, Run, Session } from "../model/run.ts";
 import { addUsage, NO_USAGE, type Usage } from "../model/usage.ts";
-import { now, type Store, type Value } from "./store.ts";
+import { ACTIVE } from "./jobs.ts";
+import { rowsOf } from "./rows.ts";
+import type { Store, Value } from "./store.ts";
 import { projectOfTask } from "./tasks.ts";
+import { currentWorkspace, worktreePath } from "./workspaces.ts";
 
 /** A run, with what only friday-dev needs to know of it. */
 export interface StoredRun extends Run {
-  /** Each agent's conversation in this worktree, by the agent's name. */
-  sessions: Record<string, Session>;
-  /** Set while its branch needs the base merged in, as after a conflict: the base commit last tried. */
-  conflict: string | null;
-  /** The identity of the process in charge of it. Null while it is queued or with a worker. */
-  supervisor: string | null;
-  /** Unique to this run, across stores. It marks the run's processes. */
+  workspace_id: number;
   marker: string;
   stop_requested: 0 | 1;
-  /** How many supervisors have been started for it. */
-  attempts: number;
-  /** Set while a plan's run, already executed, is being merged. */
-  outcome: Outcome | null;
+  /** The settings under which its check ran. See `checkRecipe`. */
+  recipe: string | null;
 }
 
-export type NewRun =
-  & Pick<Run, "task_id" | "agent" | "autonomy" | "branch" | "worktree" | "base_branch" | "base_commit">
-  & Partial<Omit<StoredRun, "id">>;
+export const RUN_ROWS = rowsOf<StoredRun>(["usage", "check", "notices", "blocked_hosts"]);
 
-const JSON_FIELDS = ["usage", "sessions", "check", "outcome"];
-
-function encode(fields: Partial<StoredRun>): Record<string, Value> {
-  return Object.fromEntries(
-    Object.entries(fields).filter(([, value]) => value !== undefined).map(([name, value]) => {
-      return [name, value !== null && JSON_FIELDS.includes(name) ? JSON.stringify(value) : value as Value];
-    }),
-  );
+function select(store: Store, clause: string, ...values: Value[]): StoredRun[] {
+  return store.all<{ worktree: string }>(
+    `SELECT id, task_id, workspace_id, agent, autonomy, model, status, reason, branch,
+       (SELECT folder FROM workspaces WHERE id = workspace_id) AS worktree, base_branch, base_commit, "commit",
+       changed_files, insertions, deletions, usage, worker, waiting_for, plan_id, race_id, merged_commit, merged_into,
+       marker, stop_requested, recipe, created_at, started_at, ended_at, "check", error, notices, blocked_hosts, message,
+       result
+     FROM runs ${clause}`,
+    ...values,
+  ).map((row) => RUN_ROWS.decode({ ...row, worktree: worktreePath(store, row.worktree) }));
 }
 
-/** The runs that the SQL `clause` selects, such as `WHERE task_id = ?`. */
-export function selectRuns(store: Store, clause: string, ...values: Value[]): StoredRun[] {
-  return store.all<Record<string, unknown>>(`SELECT runs.* FROM runs ${clause}`, ...values).map((row) => {
-    for (const name of JSON_FIELDS) row[name] = JSON.parse(row[name] as string | null ?? "null");
-    return { ...row } as unknown as StoredRun;
-  });
-}
-
-export function createRun(store: Store, fields: NewRun): StoredRun {
-  const blank = {
-    status: "queued",
-    usage: NO_USAGE,
-    sessions: {},
-    marker: crypto.randomUUID(),
-    created_at: now(),
-  } as const;
-  return getRun(store, store.insert("runs", { ...encode(blank), ...encode(fields) }));
-}
-
-export function updateRun(store: Store, id: number, fields: Partial<Omit<StoredRun, "id">>): void {
-  store.update("runs", id, encode(fields));
-}
-
-export function getRun(store: Store, id: number): StoredRun {
-  const [run] = selectRuns(store, "WHERE id = ?", id);
-  if (!run) throw new FridayError("not_found", `There is no run ${id}. get_task lists a task's runs.`);
+export function publicRun({ workspace_id: _w, marker: _m, stop_requested: _s, recipe: _r, ...run }: StoredRun): Run {
   return run;
 }
 
-/** A task's runs, oldest first. */
-export function runsOfTask(store: Store, taskId: number): StoredRun[] {
-  return selectRuns(store, "WHERE task_id = ? ORDER BY id", taskId);
+export function getRun(store: Store, id: number): StoredRun {
+  const [run] = select(store, "WHERE id = ?", id);
+  if (!run) throw new FridayError("not_found", `There is no run ${id}. A task lists the ids of its runs.`);
+  return run;
+}
+
+/** A task's runs, oldest first: all of them, or the last `limit`. */
+export function runsOfTask(store: Store, taskId: number, limit = -1): StoredRun[] {
+  return select(store, "WHERE task_id = ? ORDER BY id DESC LIMIT ?", taskId, limit).reverse();
 }
 
 export function latestRun(store: Store, taskId: number): StoredRun | undefined {
-  return selectRuns(store, "WHERE task_id = ? ORDER BY id DESC LIMIT 1", taskId)[0];
+  return runsOfTask(store, taskId, 1)[0];
 }
 
-export function activeRuns(store: Store, taskId: number): StoredRun[] {
-  return selectRuns(store, "WHERE task_id = ? AND status IN ('queued', 'running') ORDER BY id", taskId);
+/** A workspace is made with its first run, so it always has one. */
+export function lastRunIn(store: Store, workspace: { id: number }): StoredRun {
+  return select(store, "WHERE workspace_id = ? ORDER BY id DESC LIMIT 1", workspace.id)[0] as StoredRun;
 }
 
-/** The run that a caller means: the one with `run_id`, else the task's latest. */
+/** The run that stands for a task: the last of its current workspace, or while a race is open its latest. */
+export function currentRun(store: Store, taskId: number): StoredRun | undefined {
+  const current = currentWorkspace(store, taskId);
+  return current ? lastRunIn(store, current) : latestRun(store, taskId);
+}
+
+/** The run that a caller means: the one with `run_id`, else the task's current one. */
 export function chooseRun(store: Store, { run_id, task_id }: { run_id?: number; task_id?: number }): StoredRun {
   if (run_id !== undefined) {
     const run = getRun(store, run_id);
     if (task_id === undefined || run.task_id === task_id) return run;
     throw new FridayError("invalid", `Run ${run_id} belongs to task ${run.task_id}, not ${task_id}. Correct one id.`);
   }
-  if (task_id === undefined) throw new FridayError("invalid", "Give run_id or task_id.");
+  if (task_id === undefined) throw new FridayError("invalid", "Give the id of a run or of a task.");
   projectOfTask(store, task_id);
-  const run = latestRun(store, task_id);
-  if (!run) throw new FridayError("not_found", `Task ${task_id} has no runs yet. Start one with run_agent.`);
-  return run;
+  const run = currentRun(store, task_id);
+  if (run) return run;
+  throw new FridayError("not_found", `Task ${task_id} has no runs yet. Run an agent on it first.`, {
+    remedies: [remedy("Run it", "run_agent", { task_id, agent: "claude" })],
+  });
 }
 
-export function workspaceOf(store: Store, run: Run): Workspace {
-  const { branch, worktree, base_branch, base_commit } = run;
-  return { repository: projectOfTask(store, run.task_id).path, branch, worktree, base_branch, base_commit };
+/** The latest runs, of one project or of all, newest first. */
+export function listRuns(
+  store: Store,
+  { active, projectId, limit }: { active?: boolean; projectId: number | null; limit: number },
+): StoredRun[] {
+  return select(
+    store,
+    `${active ? `INDEXED BY active_runs WHERE ${ACTIVE} AND` : "WHERE"}
+     (?1 IS NULL OR (SELECT project_id FROM tasks WHERE id = task_id) = ?1) ORDER BY id DESC LIMIT ?2`,
+    projectId,
+    limit,
+  );
 }
 
-/** What the runs of a task or of a plan have used in all. */
-export function totalUsage(store: Store, owner: "task_id" | "plan_id", id: number): Usage {
+/** The newest failure that is still the last word on an open task of the project. */
+export function latestFailure(store: Store, projectId: number): number | undefined {
+  return store.column<number>(
+    `SELECT id FROM runs WHERE status = 'failed' AND id = (SELECT max(id) FROM runs later WHERE later.task_id = runs.task_id)
+       AND EXISTS (SELECT 1 FROM tasks t WHERE t.id = task_id AND project_id = ? AND deleted_at IS NULL
+         AND t.status NOT IN ('done', 'cancelled')) ORDER BY id DESC LIMIT 1`,
+    projectId,
+  )[0];
+}
+
+/** Each task that `taskId` depends on, with the result of the run that was merged, or else of the last to succeed. */
+export function resultsOfDependencies(
+  store: Store,
+  taskId: number,
+): { task_id: number; title: string; result: string | null }[] {
+  return store.all(
+    `SELECT t.id AS task_id, title,
+       (SELECT result FROM runs WHERE task_id = t.id AND (status = 'succeeded' OR merged_commit IS NOT NULL)
+        ORDER BY merged_commit IS NOT NULL DESC, id DESC LIMIT 1) AS result
+     FROM dependencies d JOIN tasks t ON t.id = d.depends_on WHERE d.task_id = ? AND deleted_at IS NULL`,
+    taskId,
+  );
+}
+
+/** What the runs of a task, a workspace or a plan have used in all. */
+export function totalUsage(store: Store, owner: "task_id" | "workspace_id" | "plan_id", id: number): Usage {
   const usages = store.column<string>(`SELECT usage FROM runs WHERE ${owner} = ?`, id);
   return usages.reduce((sum, usage) => addUsage(sum, JSON.parse(usage)), NO_USAGE);
+}
+
+/** How long the runs of a workspace have taken in all. */
+export function totalSeconds(store: Store, workspaceId: number): number {
+  return store.column<number>(
+    `SELECT round(total(unixepoch(coalesce(ended_at, 'now'), 'subsec') - unixepoch(started_at, 'subsec')), 1)
+     FROM runs WHERE workspace_id = ?`,
+    workspaceId,
+  )[0] ?? 0;
+}
+
+export interface UsageRow extends Usage {
+  /** `YYYY-MM-DD`, in this machine's time zone. */
+  day: string;
+  agent: string;
+  runs: number;
+}
+
+export function usageByDay(store: Store, { projectId, days }: { projectId: number | null; days: number }): UsageRow[] {
+  return store.all(
+    `SELECT date(r.created_at, 'localtime') AS day, agent, count(*) AS runs,
+       sum(usage ->> 'input_tokens') AS input_tokens, sum(usage ->> 'output_tokens') AS output_tokens,
+       sum(usage ->> 'cost_usd') AS cost_usd
+     FROM runs r JOIN tasks t ON t.id = task_id
+     WHERE (?1 IS NULL OR project_id = ?1) AND day > date('now', 'localtime', ?2) GROUP BY day, agent`,
+    projectId,
+    `-${days} days`,
+  );
+}
+
+/** What a supervisor of version 0.1.0 has written about its run since the upgrade, in the columns of format 1. */
+export function inheritedFacts(
+  store: Store,
+  runId: number,
+): { sessions: Record<string, Session>; conflict: string | null; outcome: Outcome | null; plan_id: number | null } {
+  const row = store.get<Record<string, unknown>>(
+    `SELECT sessions, conflict, outcome,
+       (SELECT plan_id FROM steps s WHERE s.task_id = runs.task_id AND run_id = runs.id) AS plan_id
+     FROM runs WHERE id = ?`,
+    runId,
+  );
+  return rowsOf<ReturnType<typeof inheritedFacts>>(["sessions", "outcome"]).decode(row ?? {});
 }

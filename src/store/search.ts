@@ -46,3 +46,13 @@ export function matchExpression(store: Store, query: string): string {
   const words = new Set(query.split(/\s+/).filter((word) => /[\p{L}\p{N}]/u.test(word)));
   return [...words].map((word) => matchStart(store, word)).join(" AND ") || '""';
 }
+
+/** The ids of tasks or runs that begin with `prefix`, the newest first. */
+export function idsStartingWith(
+  store: Store,
+  of: "task" | "run",
+  { prefix, limit }: { prefix: string; limit: number },
+): string[] {
+  const rows = of === "task" ? "tasks WHERE deleted_at IS NULL AND" : "runs WHERE";
+  return store.column(`SELECT id FROM ${rows} instr(id, ?) = 1 ORDER BY id DESC LIMIT ?`, prefix, limit).map(String);
+}

@@ -27,7 +27,7 @@ export interface TaskPage {
 }
 
 type Total = Pick<TaskPage, "total" | "total_capped">;
-type Row = [number, string, string, TaskStatus, Priority, string[], string, number, string[]];
+type Row = [number, string, string, TaskStatus, Priority, string[], string, number, string[], string | null];
 
 const BLOCKERS_SHOWN = 10;
 
@@ -87,16 +87,20 @@ function summarise(store: Store, ids: number[]): TaskSummary[] {
   const [json = "[]"] = store.column<string>(
     `SELECT json_group_array(json_array(
        t.id, p.name, title, status, priority, json(labels), updated_at, blockers,
-       (SELECT json_group_array(agent) FROM runs WHERE task_id = t.id AND status IN ('queued', 'running'))))
+       (SELECT json_group_array(agent) FROM runs WHERE task_id = t.id AND status IN ('queued', 'running')),
+       (SELECT branch FROM merges INDEXED BY merges_by_task WHERE task_id = t.id AND status IN ('queued', 'running'))))
      FROM json_each(?) CROSS JOIN tasks t ON t.id = value CROSS JOIN projects p ON p.id = project_id`,
     JSON.stringify(ids),
   );
-  return JSON.parse(json).map(([id, project, title, status, priority, labels, updated_at, blockers, running]: Row) => {
-    const summary: TaskSummary = { id, project, title, status, priority, labels, updated_at };
-    if (blockers > 0) summary.blocked_by = blockersOf(store, id, BLOCKERS_SHOWN);
-    if (running.length > 0) summary.running = running;
-    return summary;
-  });
+  return JSON.parse(json).map(
+    ([id, project, title, status, priority, labels, updated_at, blockers, running, merging]: Row) => {
+      const summary: TaskSummary = { id, project, title, status, priority, labels, updated_at };
+      if (blockers > 0) summary.blocked_by = blockersOf(store, id, BLOCKERS_SHOWN);
+      if (running.length > 0) summary.running = running;
+      if (merging !== null) summary.merging = merging;
+      return summary;
+    },
+  );
 }
 
 /** A page of the tasks that match, newest first, shortened if its JSON would pass `answerLimit`. */

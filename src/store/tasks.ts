@@ -1,5 +1,6 @@
 import { FridayError } from "../model/errors.ts";
 import type { Project } from "../model/project.ts";
+import { remedy } from "../model/remedy.ts";
 import type { Note, Priority, Revision, Task, TaskStatus } from "../model/task.ts";
 import { dependenciesOf, setDependencies } from "./dependencies.ts";
 import { indexTask } from "./search.ts";
@@ -55,7 +56,7 @@ export function lastChange(store: Store): number {
 }
 
 function unknownTask(id: number): FridayError {
-  return new FridayError("not_found", `There is no task ${id}. Use list_tasks to see the ids.`);
+  return new FridayError("not_found", `There is no task ${id}.`, { remedies: [remedy("See the ids", "list_tasks")] });
 }
 
 /** The task with `id`. A deleted one is refused, unless `deleted` allows it. */
@@ -68,14 +69,19 @@ export function getTask(store: Store, id: number, { deleted = false } = {}): Tas
   if (!row) throw unknownTask(id);
   const { deleted_at, ...task } = row;
   if (deleted_at && !deleted) {
-    throw new FridayError("not_found", `Task ${id} was deleted. \`friday-dev task restore ${id}\` brings it back.`);
+    throw new FridayError("not_found", `Task ${id} was deleted. Restore it first.`, {
+      remedies: [remedy("Restore it", "restore_task", { task_id: id })],
+    });
   }
   return { ...task, labels: JSON.parse(task.labels), depends_on: dependenciesOf(store, id) };
 }
 
 /** The project of a task, deleted or not. */
 export function projectOfTask(store: Store, id: number): Project {
-  const project = store.get<Project>("SELECT p.* FROM tasks t JOIN projects p ON p.id = project_id WHERE t.id = ?", id);
+  const project = store.get<Project>(
+    "SELECT p.id, name, path, p.created_at FROM tasks t JOIN projects p ON p.id = project_id WHERE t.id = ?",
+    id,
+  );
   if (!project) throw unknownTask(id);
   return project;
 }
@@ -105,17 +111,6 @@ export function updateTask(store: Store, id: number, fields: TaskFields): Task {
   });
 }
 
-/** Moves a task to `status`, if it now has one of the statuses `from`. */
-export function moveTask(store: Store, id: number, status: TaskStatus, from: readonly TaskStatus[]): void {
-  store.run(
-    "UPDATE tasks SET status = ?, updated_at = ? WHERE id = ? AND status IN (SELECT value FROM json_each(?))",
-    status,
-    now(),
-    id,
-    JSON.stringify(from),
-  );
-}
-
 /** Hides a task or shows it again. Its notes, runs and branch stay as they are. */
 export function setDeleted(store: Store, id: number, deleted: boolean): void {
   store.update("tasks", id, { deleted_at: deleted ? now() : null, updated_at: now() });
@@ -141,4 +136,10 @@ export function revisionsOf(store: Store, taskId: number): Revision[] {
 export function lastEdit(store: Store, taskId: number): string {
   const sql = "SELECT max(created_at) FROM revisions WHERE task_id = ? AND field <> 'labels'";
   return store.column<string | null>(sql, taskId)[0] ?? "";
+}
+
+/** The task's status, or `deleted`. */
+export function stateOfTask(store: Store, id: number): TaskStatus | "deleted" {
+  const sql = "SELECT iif(deleted_at IS NULL, status, 'deleted') FROM tasks WHERE id = ?";
+  return store.column<TaskStatus>(sql, id)[0] ?? "deleted";
 }

@@ -19,6 +19,8 @@ export interface Home {
   /** Private temp folders, one for each run while it lasts. */
   temp: string;
   locks: string;
+  /** What belongs to runs and merges while they last: their locks, and the environments of those that wait. */
+  jobs: string;
 }
 
 export function userHome(env: Environment): string {
@@ -55,5 +57,6 @@ export function openHome(env: Environment): Home {
     cache: join(root, "cache"),
     temp: join(root, "tmp"),
     locks: join(root, "locks"),
+    jobs: join(root, "jobs"),
   };
 }

@@ -1,6 +1,6 @@
 import type { Environment } from "./environment.ts";
 
-const MASK = "[secret]";
+export const MASK = "[secret]";
 const SHORTEST = 8;
 const URL_PASSWORD = /^[a-z][\w+.-]*:\/\/[^/@:]*:([^/@]+)@/i;
 
@@ -67,6 +67,11 @@ export class Masker {
     this.#forms = [...new Set([...this.#forms, ...forms])]
       .filter((form) => form.length >= SHORTEST)
       .sort((a, b) => b.length - a.length);
+  }
+
+  /** The secrets as they may be spelled, the longest first. */
+  get forms(): readonly string[] {
+    return this.#forms;
   }
 
   text(text: string): string {

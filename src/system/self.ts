@@ -1,4 +1,5 @@
 import { fileURLToPath } from "node:url";
+import { unlessMissing } from "./files.ts";
 
 export interface CommandLine {
   command: string;
@@ -18,4 +19,15 @@ export function selfCommand(args: string[]): CommandLine {
   const command = Deno.execPath().replace(/ \(deleted\)$/, "");
   if (Deno.build.standalone) return { command, args };
   return { command, args: ["run", ...FLAGS, fileURLToPath(Deno.mainModule), ...args] };
+}
+
+/** Gives a way to ask, later, whether the program's files have been replaced since now. */
+export function programReplaced(): () => boolean {
+  const path = Deno.build.standalone ? selfCommand([]).command : fileURLToPath(Deno.mainModule);
+  const stamp = (): string => {
+    const info = unlessMissing(() => Deno.statSync(path));
+    return `${info?.ino} ${info?.ctime?.getTime()}`;
+  };
+  const before = stamp();
+  return () => stamp() !== before;
 }

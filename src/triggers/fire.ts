@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { App } from "../app.ts";
 import { findRepository } from "../git/repository.ts";
-import { recoverRuns } from "../lifecycle/recover.ts";
+import { recover } from "../lifecycle/recover.ts";
 import { startRun } from "../lifecycle/start_run.ts";
 import { FridayError, messageOf } from "../model/errors.ts";
 import type { Project } from "../model/project.ts";
@@ -56,7 +56,7 @@ export async function fire(
 
   const retry_seconds = secondsToWait(store, id, trigger.maxPerHour);
   if (retry_seconds > 0) return { status: "limited", retry_seconds };
-  await recoverRuns(app);
+  await recover(app);
   if (trigger.cron !== undefined && isBusy(store, id)) {
     // Another server may come to this firing after the run has ended.
     addFiring(store, { trigger: id, key, task_id: null });

@@ -77,7 +77,8 @@ export const COMMANDS: Record<CommandName, (bench: Workbench, target: Target) =>
     const run = await runOf(bench, target);
     await answer(vscode.window.showInformationMessage(`Merge task ${run.task_id}?`, { modal: true }, "Merge"));
     const progress = { location: vscode.ProgressLocation.Notification, title: `Merging task ${run.task_id}` };
-    const { branch } = await vscode.window.withProgress(progress, () => bench.board.server.call("merge_task", run));
-    void vscode.window.showInformationMessage(plain(`Task ${run.task_id} is merged into ${branch}.`));
+    const merged = await vscode.window.withProgress(progress, () => bench.board.server.call("merge_task", run));
+    const how = "commit" in merged && merged.already_merged ? "was already" : "is";
+    void vscode.window.showInformationMessage(plain(`Task ${run.task_id} ${how} merged into ${merged.branch}.`));
   },
 };

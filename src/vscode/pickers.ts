@@ -27,11 +27,11 @@ export async function pickTask({ folders }: Board): Promise<number> {
     .id;
 }
 
-/** One of a race's branches, by its latest run. Undefined if the task has only one. */
+/** One of a race's branches, by its latest run. Undefined if the task has only one, or the race has a winner. */
 export async function pickRun(server: Server, task_id: number): Promise<number | undefined> {
   const { runs } = await server.call("get_task", { task_id });
   const race = runs.at(-1)?.race_id ?? null;
-  if (race === null) return undefined;
+  if (race === null || runs.some((run) => run.race_id === race && run.merged_commit !== null)) return undefined;
   const rivals = new Map(runs.filter((run) => run.race_id === race).map((run) => [run.branch, run]));
   const items = [...rivals.values()].map(({ id, agent, status, insertions, deletions }) => {
     return { id, label: plain(agent), description: `run ${id} · ${status} · +${insertions} −${deletions}` };

@@ -18,7 +18,7 @@ function summary({ folders, activeRuns, connected }: Board): string {
 
 async function announce(run: RunSummary): Promise<void> {
   // Whoever stopped a run knows, and a plan's step that landed needs nobody.
-  if (run.status === "stopped" || (run.plan_id !== null && run.merged_commit !== null)) return;
+  if (run.status === "stopped" || (run.plan_id !== null && run.status === "succeeded" && run.changed_files > 0)) return;
   const actions = new Map([["Show Logs", "friday-dev.showLogs"]]);
   if (run.changed_files > 0) actions.set("Show Changes", "friday-dev.showChanges");
   const succeeded = run.status === "succeeded";

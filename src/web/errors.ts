@@ -21,5 +21,6 @@ export function errorResponse(error: Error, masker: Masker): Response {
   const code = error instanceof FridayError ? error.code : "unavailable";
   const status = error instanceof HttpRefusal ? error.status : STATUSES[code];
   const headers: HeadersInit = status === 401 ? { "WWW-Authenticate": 'Bearer realm="friday-dev"' } : {};
-  return Response.json({ error: { code, message: masker.text(error.message) } }, { status, headers });
+  const remedies = error instanceof FridayError && error.remedies.length > 0 ? error.remedies : undefined;
+  return Response.json({ error: masker.value({ code, message: error.message, remedies }) }, { status, headers });
 }

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { run as runProgram } from "../../scripts/shell.ts";
+import { supervisorOf } from "../support/processes.ts";
 import { read, reviewWorld, write } from "../support/review.ts";
 import { until } from "../support/world.ts";
 
@@ -51,7 +52,10 @@ Deno.test("a conflict changes nothing, and a follow-up resolves it with the base
   const { task_id } = run;
   await w.commit("b", "base\n");
   const tip = await w.commit("a", "user\n");
-  assert.match(await w.refusal("merge_task", { task_id }), /conflicts with main in: a\..*run_agent/);
+  assert.match(
+    await w.refusal("merge_task", { task_id }),
+    /conflicts with main in: a\..*\nHand it to the agent: run_agent \{"task_id":1,/,
+  );
   assert.equal(await w.git("rev-parse", "main"), tip);
   assert.equal(await w.git("status", "--porcelain"), "");
   assert.equal(await w.status(run), "in_review");
@@ -82,7 +86,7 @@ Deno.test("when the base has moved, the check runs again on the merged result be
   await w.call("merge_task", { task_id: right.task_id });
   // Neither setup's nor the check's files were committed.
   assert.equal(await w.git("ls-files"), "README.md\nother\nright");
-  assert.doesNotMatch(await w.git("worktree", "list"), /trial/);
+  assert.doesNotMatch(await w.git("worktree", "list"), /\.check/);
 });
 
 Deno.test("merges asked for at once take turns, and a rewritten base gets back none of the commits that it dropped", async () => {
@@ -169,6 +173,7 @@ Deno.test("a merge killed while git writes the user's files is undone and done a
   const merging = w.spawn(["merge", String(run.task_id)], { stdin: "null", stdout: "null", stderr: "null" });
   await until(() => existsSync(pidFile));
   merging.kill("SIGKILL");
+  Deno.kill(supervisorOf(w, { kind: "merge", id: 1 })!, "SIGKILL");
   await merging.status;
   Deno.kill(-Number(read(w.root, "pid")), "SIGKILL");
   assert.ok(existsSync(join(w.repo, ".git/index.lock")));
@@ -187,7 +192,7 @@ Deno.test("merge_task asks rather than guesses: after a race, a failed run or no
     w.start("touch half; exit 1").then(({ id }) => w.finish(id)),
   ]);
   assert.match(await w.refusal("merge_task", { task_id: idle.task_id }), /nothing to merge/);
-  assert.match(await w.refusal("merge_task", { task_id: failed.task_id }), /ended as failed.*run_id/);
+  assert.match(await w.refusal("merge_task", { task_id: failed.task_id }), /ended as failed[^]*merge_task .*run_id/);
 
   const agent = (name: string) => ({ command: "sh", args: ["-c", `echo ${name} > answer`] });
   w.configure({ agents: { one: agent("one"), two: agent("two") } });

@@ -115,12 +115,15 @@ Deno.test("work that rewrites the project's config cannot switch its check off f
   await world.json(["trust"]);
   const mcp = await world.connect();
   const { id } = await plan(mcp, [["rm -r .friday-dev"], ["touch bad", [1]]], { into: "main" });
-  const result = await ended(mcp, id);
-  assert.deepEqual(states(result), ["landed", "failed"]);
-  assert.match(await mcp.refusal("merge_task", { task_id: 2 }), /changed since you trusted it/);
+  const held = await until(async () => {
+    const { steps } = await mcp.call("get_plan", { plan_id: id });
+    return /trust/.test(steps[1].waiting_for) && steps;
+  });
+  assert.deepEqual(held.map((step: Answer) => step.state), ["landed", "queued"]);
+  assert.match(held[1].waiting_for, /changed since you trusted it/);
   assert.equal(await world.git("ls-tree", "--name-only", "main"), "");
   await world.json(["trust", "--revoke"]);
-  await mcp.call("merge_task", { task_id: 2 });
+  assert.equal((await ended(mcp, id)).status, "succeeded");
 });
 
 Deno.test("a cancelled step never lands, and a new plan carries on from the work that the last one left", async () => {

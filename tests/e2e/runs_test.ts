@@ -112,7 +112,10 @@ Deno.test("a race gives each agent its own branch, side by side, and a follow-up
     ) => [run.branch, run.race_id, run.check.passed, run.insertions, run.duration_seconds > 0]),
     [["friday/1-race-a", 1, false, 1, true], ["friday/1-race-b", 1, true, 3, true]],
   );
-  assert.match(await refusal("run_agent", { task_id: 1, agent: "c" }), /run_id.*1 \(a\), 2 \(b\)/);
+  assert.match(
+    await refusal("run_agent", { task_id: 1, agent: "c" }),
+    /1 \(a, failed\), 2 \(b, succeeded\)[^]*"run_id":2/,
+  );
   assert.equal((await finish((await call("run_agent", { task_id: 1, agent: "a", message: "More" })).id)).insertions, 2);
   await call("merge_task", { task_id: 1, run_id: 2 });
   assert.match(await refusal("merge_task", { task_id: 1, run_id: 3 }), /Run 2 of the same race is already merged/);

@@ -1,17 +1,17 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { Store } from "../../src/store/store.ts";
+import { readRecord } from "../../src/system/files.ts";
 import { processesNaming } from "../support/processes.ts";
 import { held, HOLD, release, sh, start, wholeLog } from "../support/shell_agents.ts";
 import { createWorld, PROGRAM, until, type World } from "../support/world.ts";
 
 function record(world: World, runId: number) {
   using store = new Store(join(world.home, "friday.db"));
-  const { supervisor, marker } = store.get<{ supervisor: string; marker: string }>(
-    "SELECT * FROM runs WHERE id = ?",
-    runId,
-  )!;
-  return { pid: parseInt(supervisor), supervisor, processes: () => processesNaming(marker) };
+  const [marker = ""] = store.column<string>("SELECT marker FROM runs WHERE id = ?", runId);
+  const lock = join(world.home, "jobs", `${marker}.lock`);
+  const supervisor = readRecord(lock) ?? "";
+  return { pid: parseInt(supervisor), supervisor, lock, processes: () => processesNaming(marker) };
 }
 
 Deno.test("a run outlives its server, whether stdin closes or the process group is killed", async () => {
@@ -51,16 +51,13 @@ Deno.test("a killed supervisor's run is interrupted and resumable; a suspended o
   const mcp = await world.connect();
   const run = await start(mcp, "slow");
   await held(run);
-  const { pid, supervisor, processes } = record(world, run.id);
+  const { pid, supervisor, lock, processes } = record(world, run.id);
   Deno.kill(pid, "SIGSTOP");
   assert.equal((await mcp.call("get_run", { run_id: run.id, wait_seconds: 0.2 })).status, "running");
   Deno.kill(pid, "SIGKILL");
 
   await using bystander = new Deno.Command("sleep", { args: ["600"] }).spawn();
-  {
-    using store = new Store(join(world.home, "friday.db"));
-    store.update("runs", run.id, { supervisor: supervisor.replace(String(pid), String(bystander.pid)) });
-  }
+  Deno.writeTextFileSync(lock, supervisor.replace(String(pid), String(bystander.pid)));
   assert.equal((await mcp.finish(run.id)).status, "interrupted");
   await mcp.call("stop_agent", { run_id: run.id });
   await until(() => processes().length === 0);

@@ -56,7 +56,7 @@ Deno.test("a file with any fault imports nothing, and the fault is named", async
     [{ tasks: [task(1), task(2, 3), task(3, 2)] }, /cycle among the dependencies of tasks 2, 3/],
     [{ tasks: [task(1), task(1)] }, /two tasks have the id 1/],
     [[{ number: 1, title: "a" }, { number: 2, title: " " }], /task 2 .*title/],
-    [{ format: "friday-dev", version: 2, tasks: [] }, /newer friday-dev/],
+    [{ format: "friday-dev", version: 3, tasks: [] }, /newer friday-dev/],
     [{ hello: 1 }, /is not from/],
   ];
   for (const [value, message] of faults) {

@@ -1,3 +1,7 @@
+import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
+import type { JobId } from "../../src/model/lifecycle.ts";
+import { readRecord } from "../../src/system/files.ts";
 import { signalProcess } from "../../src/system/process.ts";
 
 /** The live processes that have `text` in their environment or command line. */
@@ -23,4 +27,11 @@ export function endProcessesOf(root: string): void {
     for (const pid of pids) signalProcess(pid, "SIGKILL");
     pids = processesNaming(`${root}/`);
   }
+}
+
+/** The process that holds a job's lock, once it does. */
+export function supervisorOf({ home }: { home: string }, { kind, id }: JobId): number | undefined {
+  using database = new DatabaseSync(join(home, "friday.db"), { timeout: 30_000 });
+  const { marker } = database.prepare(`SELECT marker FROM ${kind}s WHERE id = ?`).get(id) ?? {};
+  return parseInt(readRecord(join(home, "jobs", `${marker}.lock`)) ?? "") || undefined;
 }

@@ -7,7 +7,7 @@ export function scratchStore() {
   const folder = scratchFolder();
   const app = openApp({ FRIDAY_DEV_HOME: folder.path, HOME: folder.path });
   const { store } = app;
-  store.run("PRAGMA synchronous = OFF");
+  store.all("PRAGMA synchronous = OFF");
   const dispose = () => {
     store[Symbol.dispose]();
     folder[Symbol.dispose]();

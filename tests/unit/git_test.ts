@@ -22,7 +22,7 @@ async function scratch() {
   );
   const home = openHome({ FRIDAY_DEV_HOME: join(root, "home") });
   const worktree = join(home.worktrees, "1");
-  const workspace = { repository, worktree, branch: "friday/1", base_branch: "main", base_commit };
+  const workspace = { repository, worktree, branch: "friday/1", base_branch: "main", base_commit, merging: null };
   return {
     ...workspace,
     root,

@@ -1,7 +1,7 @@
-import { count, paragraphs, table } from "../layout.ts";
 import type { Answer } from "../call.ts";
+import { count, paragraphs, table } from "../layout.ts";
 import { paint } from "../output.ts";
-import type { Views } from "./view.ts";
+import { hint, type Views } from "./view.ts";
 
 function size(bytes: number): string {
   return bytes < 2 ** 20 ? `${Math.ceil(bytes / 1024)} KB` : `${(bytes / 2 ** 20).toFixed(1)} MB`;
@@ -18,7 +18,9 @@ export const REVIEW_VIEWS: Views = {
   merge_task: (answer) =>
     paint(
       "url" in answer
-        ? `The pull request is at ${answer.url}`
+        ? `The pull request of ${answer.branch} into ${answer.into} is at ${answer.url}`
+        : answer.already_merged
+        ? `${answer.branch} has the work of run ${answer.run_id} already. Nothing moved.`
         : `Merged run ${answer.run_id} into ${answer.branch} as ${answer.commit.slice(0, 12)}.`,
     ),
 
@@ -30,5 +32,7 @@ export const REVIEW_VIEWS: Views = {
       ) ||
         "Nothing to remove.",
       worktrees("Kept:", kept),
+      kept.some(({ reason }) => reason.includes("ignored files")) &&
+        hint("To remove ignored files too: friday-dev prune --discard-ignored"),
     ),
 };

@@ -3,7 +3,7 @@ import type { PlanView } from "../../plans/view.ts";
 import { exists } from "../../system/files.ts";
 import { count, facts, paragraphs, state, table } from "../layout.ts";
 import { paint } from "../output.ts";
-import { changes, runState, runTable, spending } from "./run_facts.ts";
+import { changes, mergeView, runState, runTable, spending } from "./run_facts.ts";
 import { hint, localTime, type Views, warnings } from "./view.ts";
 
 function nextSteps(run: Run): string {
@@ -17,7 +17,7 @@ function nextSteps(run: Run): string {
     : "";
 }
 
-function runView(run: Run & { notices?: string[] }): string {
+function runView(run: Run): string {
   const { check } = run;
   return paragraphs(
     `${paint(`Run ${run.id}: ${run.agent} on task ${run.task_id}`, "bold")}\n` + facts({
@@ -32,11 +32,12 @@ function runView(run: Run & { notices?: string[] }): string {
       worktree: run.worker === null || exists(run.worktree) ? run.worktree : null,
       changes: changes(run) || (isActive(run) ? "" : "none"),
       check: check && state(`${check.passed ? "passed" : "failed"}: ${check.command}`),
+      "blocked hosts": run.blocked_hosts.join(", "),
       used: spending(run.usage),
     }),
     run.result && paint(run.result.trimEnd()),
     run.error && paint(run.error.trimEnd(), "red"),
-    warnings(run.notices ?? []),
+    warnings(run.notices),
     nextSteps(run),
   );
 }
@@ -49,6 +50,7 @@ function planView(plan: PlanView): string {
       ["TASK", "STATE", "RUN", "AFTER", "TITLE"],
       plan.steps.map((step) => [step.task_id, state(step.state), step.run_id, step.depends_on.join(","), step.title]),
     ),
+    warnings([...new Set(plan.steps.flatMap(({ waiting_for }) => waiting_for ?? []))].map((it) => `Waiting for ${it}`)),
     ...plan.steps.map((step) => step.error && paint(`Task ${step.task_id}: ${step.error}`, "red")),
     plan.error && paint(plan.error, "red"),
     plan.status === "running" &&
@@ -59,7 +61,8 @@ function planView(plan: PlanView): string {
 export const RUN_VIEWS: Views = {
   run_agent: runView,
   get_run: runView,
-  stop_agent: (answer) => "steps" in answer ? planView(answer) : runView(answer),
+  stop_agent: (answer) =>
+    "steps" in answer ? planView(answer) : answer.merge ? mergeView(answer.merge) : runView(answer),
   run_plan: planView,
   get_plan: planView,
   list_runs: ({ runs }) => runs.length > 0 ? runTable(runs) : "No runs found.",

@@ -32,7 +32,6 @@ export const SETUP_VIEWS: Views = {
     return json(config, 2);
   },
   config_schema: (schema) => json(schema, 2),
-  export: (archive) => json(archive),
 
   import({ source, tasks, skipped, runs, plans, notices }) {
     const added = [count(tasks, "task"), runs > 0 && count(runs, "run"), plans > 0 && count(plans, "plan")].filter(

@@ -2,7 +2,7 @@ import type { TaskView } from "../../lifecycle/views.ts";
 import { TASK_STATUSES } from "../../model/task.ts";
 import { facts, paragraphs, state, table } from "../layout.ts";
 import { paint } from "../output.ts";
-import { runTable, spending } from "./run_facts.ts";
+import { mergeView, raceTable, runTable, spending } from "./run_facts.ts";
 import { hint, localTime, type Views, warnings } from "./view.ts";
 
 function taskFacts(task: TaskView): string {
@@ -34,6 +34,8 @@ export const TASK_VIEWS: Views = {
       paint(task.description.trimEnd()),
       ...task.notes.map((note) => signed(`Note from ${note.author}`, note.created_at, note.text)),
       task.runs.length > 0 && runTable(task.runs),
+      raceTable(task),
+      task.merge && mergeView(task.merge),
     ),
 
   task_history: ({ revisions }) =>
@@ -48,7 +50,7 @@ export const TASK_VIEWS: Views = {
       mixed ? task.project : "",
       state(task.status),
       state(task.priority),
-      task.running?.join(","),
+      task.running?.join(",") ?? (task.merging && `merge into ${task.merging}`),
       task.blocked_by?.join(","),
       task.labels.length > 0 ? `${task.title}  [${task.labels.join(", ")}]` : task.title,
     ]);

@@ -6,6 +6,8 @@ import { paint } from "../output.ts";
 /** How operations' answers read in a terminal. All text from an answer goes through `paint`, `table` or `facts`. */
 export type Views = { [Name in keyof Api]?: (answer: Answer<Name>) => string };
 
+export const MASKED = "Known secrets are shown as [secret].";
+
 /** JSON for a program, or indented for a person. Characters that a terminal would obey are escaped. */
 export function json(value: unknown, indent = Deno.stdout.isTerminal() ? 2 : 0): string {
   return paint(JSON.stringify(value, null, indent));
@@ -20,7 +22,7 @@ function brief(value: unknown): string {
 export function generalView(answer: object): string {
   const isTable = (value: unknown): value is Record<string, unknown>[] =>
     Array.isArray(value) && typeof value[0] === "object";
-  const entries = Object.entries(answer);
+  const entries = Object.entries(answer).filter(([name]) => name !== "masked");
   const values = entries.filter(([, value]) => !isTable(value)).map((
     [name, value],
   ) => [name.replaceAll("_", " "), brief(value)]);

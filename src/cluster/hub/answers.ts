@@ -1,10 +1,10 @@
 import type { Msg } from "@nats-io/transport-node";
 import { openBoard } from "../../lifecycle/board.ts";
+import { markTaken } from "../../lifecycle/transitions/progress.ts";
 import type { Board } from "../../model/board.ts";
 import { FridayError, messageOf } from "../../model/errors.ts";
 import { findRemoteRun, remoteRuns } from "../../store/remote_runs.ts";
-import { getRun, updateRun } from "../../store/runs.ts";
-import { now } from "../../store/store.ts";
+import { getRun } from "../../store/runs.ts";
 import { pack, unpackOnce } from "../objects.ts";
 import { type BoardAnswer, Question, type StartAnswer } from "../protocol.ts";
 import { questionSubject } from "../reports.ts";
@@ -24,11 +24,8 @@ async function start(hub: Hub, { marker, worker, haves }: Asking<"start">): Prom
   const run = store.transaction(() => {
     const found = findRemoteRun(store, marker);
     if (!found) return undefined;
-    const { id, started_at } = getRun(store, found.id);
-    // A conversation that began on this machine will not know what the worker does.
-    const fresh = { sessions: {}, waiting_for: null, started_at: started_at ?? now() };
-    updateRun(store, id, { ...fresh, status: "running", worker });
-    return getRun(store, id);
+    markTaken(store, found.id, worker);
+    return getRun(store, found.id);
   });
   if (!run || run.stop_requested) return { verdict: { status: "stopped" } };
   try {

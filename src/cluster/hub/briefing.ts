@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { join } from "node:path";
 import type { Config } from "../../config/schema.ts";
 import { writeBundle } from "../../git/bundle.ts";
-import { commitWork } from "../../git/commit.ts";
+import { keepEdits } from "../../git/commit.ts";
 import { normalEntry } from "../../git/copies.ts";
 import { branchTip, createBranch, sharedGitDir } from "../../git/repository.ts";
 import { gitFields } from "../../git/run.ts";
@@ -17,6 +17,7 @@ import { logPath, tailLog } from "../../store/log_file.ts";
 import type { StoredRun } from "../../store/runs.ts";
 import { exists, readRecord, unlessMissing } from "../../system/files.ts";
 import type { Masker } from "../../system/secrets.ts";
+import { lockWorkspace } from "../../workspaces/lock.ts";
 import { transitFile, upload } from "../objects.ts";
 import type { Briefing } from "../protocol.ts";
 import type { Hub } from "./hub.ts";
@@ -71,9 +72,7 @@ async function filesToSend(repository: string, config: Config): Promise<Pick<Bri
 /** The head of the run's branch, made if need be, with what the person has edited in its worktree here. */
 async function startingPoint({ workspace, copy }: Job): Promise<string> {
   const { repository, branch, worktree, base_commit } = workspace;
-  if (isWhole(worktree)) {
-    return (await commitWork(workspace, { message: "Keep edits made in the worktree", copy })).commit;
-  }
+  if (isWhole(worktree)) return await keepEdits(workspace, copy);
   const tip = await branchTip(repository, branch);
   if (tip === null) await createBranch(repository, branch, base_commit);
   return tip ?? base_commit;
@@ -81,9 +80,9 @@ async function startingPoint({ workspace, copy }: Job): Promise<string> {
 
 /** Describes a run as it stands now, for a worker that has the history of `haves`. */
 export async function brief({ app, link }: Hub, run: StoredRun, haves: string[]): Promise<Briefing> {
+  using _held = await lockWorkspace(app.home, { id: run.workspace_id }, { holder: `the start of run ${run.id}` });
   const job = await describeJob(app, run);
-  const { workspace, mergeFrom } = job;
-  const { repository } = workspace;
+  const { workspace, workspace: { repository, merging } } = job;
   const settings = app.settings(repository);
   requireNoSecret(job, app.masker);
   const { files, notices } = await filesToSend(repository, settings.config);
@@ -92,7 +91,7 @@ export async function brief({ app, link }: Hub, run: StoredRun, haves: string[])
   }
   const tip = await startingPoint(job);
   using file = transitFile(app.home);
-  const wants = [tip, workspace.base_commit, ...mergeFrom === null ? [] : [mergeFrom]];
+  const wants = [tip, workspace.base_commit, job.personsCommit, ...merging === null ? [] : [merging]];
   const lacking = await writeBundle(repository, { file: file.path, wants, haves });
   return {
     job: { ...job, sessions: {}, workspace: { ...workspace, repository: "", worktree: "" } },

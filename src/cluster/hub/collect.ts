@@ -1,14 +1,18 @@
 import { advanceBranch, findHolder } from "../../git/advance.ts";
-import { knownCommits, readUntrustedBundle } from "../../git/bundle.ts";
+import { readUntrustedBundle } from "../../git/bundle.ts";
 import { requireCheckout } from "../../git/checkout.ts";
 import { diffSize } from "../../git/diff.ts";
 import { draftIndex } from "../../git/draft_index.ts";
-import { branchTip, contains } from "../../git/repository.ts";
+import { stampFiles } from "../../git/freshness.ts";
+import { branchTip, contains, knownCommits } from "../../git/repository.ts";
 import { git } from "../../git/run.ts";
 import { isWhole } from "../../git/worktree.ts";
+import { startAfter } from "../../lifecycle/job.ts";
 import { FridayError, messageOf } from "../../model/errors.ts";
-import type { DiffSize, Run, Workspace } from "../../model/run.ts";
-import { workspaceOf } from "../../store/runs.ts";
+import type { DiffSize } from "../../model/run.ts";
+import type { Workspace } from "../../model/workspace.ts";
+import type { StoredRun } from "../../store/runs.ts";
+import { workspaceOf } from "../../store/workspaces.ts";
 import type { Home } from "../../system/home.ts";
 import { download, transitFile } from "../objects.ts";
 import type { Hub } from "./hub.ts";
@@ -33,14 +37,15 @@ async function fastForward(workspace: Workspace, to: string, home: Home): Promis
   await git(draft, ["read-tree", "-m", "-u", step.from, to]);
   draft.keep();
   await advanceBranch({ ...step, checkout: null }, () => {});
+  stampFiles(draft, to);
 }
 
 /** Takes a worker's commit onto the run's branch, and measures it here. Doing it twice does no harm. */
 export async function collectWork(
   { app: { store, home }, link, signal }: Hub,
-  run: Run,
+  run: StoredRun,
   { commit, bundle }: { commit: string; bundle: string | null },
-): Promise<DiffSize> {
+): Promise<DiffSize & { start?: string }> {
   const workspace = workspaceOf(store, run);
   const { repository, branch } = workspace;
   if (bundle !== null) {
@@ -57,5 +62,5 @@ export async function collectWork(
     const remedy = `The worker's result is kept: to take it, run \`git merge ${ref}\` on that branch.`;
     throw new FridayError("conflict", `Cannot move ${branch}: ${messageOf(cause)}\n${remedy}`, { cause });
   });
-  return await diffSize(workspace);
+  return { ...await diffSize(workspace), start: await startAfter(workspace, commit) };
 }

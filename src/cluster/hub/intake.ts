@@ -1,13 +1,15 @@
 import type { JsMsg } from "@nats-io/jetstream";
 import type * as z from "zod";
 import { emit, type Sink } from "../../executor/events.ts";
-import { acceptOutcome, announceEnding, endRun, needsLanding } from "../../lifecycle/end_run.ts";
-import { recordUsage } from "../../lifecycle/progress.ts";
+import { sweepJobFiles } from "../../lifecycle/job_files.ts";
+import { announceEnding } from "../../lifecycle/job_log.ts";
 import { dispatch } from "../../lifecycle/queue.ts";
+import { endJob, type RunEnding } from "../../lifecycle/transitions/end.ts";
+import { recordUsage } from "../../lifecycle/transitions/progress.ts";
 import { FridayError, messageOf } from "../../model/errors.ts";
 import type { RunEvent } from "../../model/event.ts";
 import { LIMITS } from "../../model/limits.ts";
-import { blankOutcome, type Outcome } from "../../model/run.ts";
+import { blankOutcome } from "../../model/run.ts";
 import { clip } from "../../model/text.ts";
 import { logPath, logSize } from "../../store/log_file.ts";
 import { LogWriter } from "../../store/log_writer.ts";
@@ -28,7 +30,6 @@ const LOG_BYTES = 4 * LIMITS.logBytes;
 const BATCH = 64;
 
 type Parsed = z.output<typeof Report>;
-type Ending = Omit<Outcome, "status"> & Pick<Verdict, "status">;
 
 /** A run whose reports are coming in. */
 interface ReportedRun {
@@ -128,7 +129,7 @@ export class Intake implements Disposable {
     if (excess) await link.stops.put(reported.run.marker, excess);
   }
 
-  async #judge(run: StoredRun, { bundle, agent, result, ...verdict }: z.output<typeof Verdict>): Promise<Ending> {
+  async #judge(run: StoredRun, { bundle, agent, result, ...verdict }: z.output<typeof Verdict>): Promise<RunEnding> {
     const { masker } = this.hub.app;
     const told = { ...verdict, result: result && clip(masker.text(result), LIMITS.result) };
     const ending = { ...blankOutcome(agent ?? run.agent), ...masker.value(told) };
@@ -146,19 +147,13 @@ export class Intake implements Disposable {
   async #finish(reported: ReportedRun, verdict: z.output<typeof Verdict>): Promise<void> {
     const { app } = this.hub;
     const { id } = reported.run;
-    const { status, ...facts } = await this.#judge(getRun(app.store, id), verdict);
+    const ending = await this.#judge(getRun(app.store, id), verdict);
     if (!isRemote(app.store, id)) return;
-    const outcome = status === "interrupted" ? null : { ...facts, status };
-    if (outcome === null || !needsLanding(reported.run, outcome)) {
-      announceEnding(this.#sink(reported, reported.logged), { ...facts, status });
-    }
+    announceEnding(this.#sink(reported, reported.logged), "run", ending);
     // Whoever sees that the run has ended must find its whole log.
     this.#closeLog(reported);
-    app.store.transaction(() => {
-      if (!isRemote(app.store, id)) return;
-      if (outcome === null) endRun(app, id, { ...facts, status });
-      else acceptOutcome(app, reported.run, outcome);
-    });
+    endJob(app.store, { kind: "run", id }, ending);
+    sweepJobFiles(app);
     dispatch(app);
     this.hub.wake();
   }

@@ -1,5 +1,5 @@
-import { queueOrder } from "../../lifecycle/queue.ts";
-import { COLUMNS, explainWait, REMOTE, type RemoteRun, remoteRuns } from "../../store/remote_runs.ts";
+import { settingsFor } from "../../lifecycle/queue.ts";
+import { explainWait, queuedRemoteRuns, type RemoteRun, remoteRuns } from "../../store/remote_runs.ts";
 import { projectOfTask } from "../../store/tasks.ts";
 import { openQueue, placeOrder, queueFor } from "../orders.ts";
 import type { Verdict } from "../protocol.ts";
@@ -33,7 +33,7 @@ export class Offers {
   constructor(private readonly hub: Hub, private readonly intake: Intake) {}
 
   async review(): Promise<void> {
-    const { app: { store }, link } = this.hub;
+    const { app, app: { store }, link } = this.hub;
     const workers = this.hub.workers();
     const runs = remoteRuns(store);
     const active = new Set(runs.map(({ marker }) => marker));
@@ -58,8 +58,16 @@ export class Offers {
     }
 
     // Only as many as can start are offered, so that a pressing run that comes later still goes first.
+    const known = new Map<string, ReturnType<typeof settingsFor>>();
     const places = new Map<string, ReturnType<typeof placeRun>>();
-    for (const run of store.all<RemoteRun>(`SELECT ${COLUMNS} FROM runs ${queueOrder(REMOTE)}`)) {
+    for (const run of queuedRemoteRuns(store)) {
+      const owner = `${run.repository}\0${run.plan_id}`;
+      const settings = known.get(owner) ?? settingsFor(app, run, app.env);
+      known.set(owner, settings);
+      if ("waiting_for" in settings) {
+        waits.push([run, settings.waiting_for]);
+        continue;
+      }
       const kind = JSON.stringify([run.worker, run.agent, run.autonomy]);
       const place = places.get(kind) ?? placeRun(run, workers);
       places.set(kind, place);

@@ -21,7 +21,7 @@ async function keepHub(app: App, signal: AbortSignal): Promise<void> {
   for (; !signal.aborted; await pause(RETRY_MS, signal)) {
     try {
       if (app.settings().config.cluster.url === undefined) continue;
-      using _sole = await lockFile(join(app.home.locks, "hub"), signal);
+      using _sole = await lockFile(join(app.home.locks, "hub"), { signal });
       await (await import("./session.ts")).runSession(app, { signal, onReady: () => told = undefined });
       explainQueue(app, "the hub, `friday-dev serve`");
     } catch (error) {

@@ -21,7 +21,7 @@ export function clonePath({ root }: Worker, { project }: Pick<Order, "project">)
 
 /** Waits until no other run is changing the clone. */
 export function lockClone(clone: string, signal?: AbortSignal): Promise<Disposable> {
-  return lockFile(`${clone}.lock`, signal);
+  return lockFile(`${clone}.lock`, { signal });
 }
 
 /** The heads of the histories that the clone has whole, the latest first. */
@@ -69,7 +69,7 @@ export async function fillClone(
     using file = transitFile(app.home);
     await persist(worker, () => download(link, bundle, { path: file.path, signal }), signal);
     await readBundle(clone, file.path);
-    await git(clone, ["update-ref", BASE, job.mergeFrom ?? job.workspace.base_commit]);
+    await git(clone, ["update-ref", BASE, job.workspace.merging ?? job.workspace.base_commit]);
     await discard(link, bundle);
   }
   await placeFiles(clone, files);

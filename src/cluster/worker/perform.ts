@@ -115,7 +115,7 @@ async function run(attempt: Attempt, clone: string, briefing: Briefing): Promise
   if (outcome.commit === null) return outcome;
   try {
     using file = transitFile(app.home);
-    const haves = [briefing.tip, briefing.job.mergeFrom ?? briefing.tip];
+    const haves = [briefing.tip, briefing.job.workspace.merging ?? briefing.tip];
     if (!await writeBundle(clone, { file: file.path, wants: [outcome.commit], haves })) return outcome;
     return { ...outcome, bundle: await persist(worker, () => upload(link, order.marker, file.path), reporter.lost) };
   } catch (cause) {

@@ -34,7 +34,7 @@ async function hubProblem(link: Link): Promise<string | null> {
 
 /** Takes the worker's folder, and ends what an earlier worker left running when it was killed. */
 async function moveIn({ home }: App, root: string, name: string): Promise<Disposable> {
-  const lock = await lockFile(join(root, "lock"), AbortSignal.abort()).catch(() => {
+  const lock = await lockFile(join(root, "lock"), { signal: AbortSignal.abort() }).catch(() => {
     throw new FridayError("conflict", `The worker ${name} is already running on this machine. Choose another --name.`);
   });
   const spool = makeFolder(spoolFolder({ root }));

@@ -1,10 +1,12 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
+import { removeCleanCheckout } from "../../executor/clean_checkout.ts";
 import { branchTip } from "../../git/repository.ts";
 import { git } from "../../git/run.ts";
 import { removeWorktree } from "../../git/worktree.ts";
-import type { Session, Workspace } from "../../model/run.ts";
+import type { Session } from "../../model/run.ts";
 import { slug } from "../../model/text.ts";
+import type { Workspace } from "../../model/workspace.ts";
 import { stateFolder } from "../../sandbox/state.ts";
 import { exists, removeAll, replaceFile, unlessMissing } from "../../system/files.ts";
 import type { Briefing } from "../protocol.ts";
@@ -13,7 +15,7 @@ import { lockClone } from "./clone.ts";
 import type { Worker } from "./worker.ts";
 
 /** What a worker keeps of a branch between runs, beside its worktree. */
-interface WorkspaceRecord {
+interface KeptWorkspace {
   workspace: Workspace;
   /** The last run that it saw to its end there. */
   runId: number | null;
@@ -22,7 +24,7 @@ interface WorkspaceRecord {
 }
 
 /** A branch's worktree on this worker, held for one run. */
-export interface HeldWorkspace extends Omit<WorkspaceRecord, "runId">, Disposable {
+export interface HeldWorkspace extends Omit<KeptWorkspace, "runId">, Disposable {
   /** Leaves the worktree and `sessions` for a follow-up. */
   keep(): void;
 }
@@ -35,7 +37,7 @@ function occupy(occupied: Worker["occupied"], worktree: string): Disposable {
   return { [Symbol.dispose]: () => void occupied.delete(worktree) };
 }
 
-function readWorkspaceRecord(worktree: string): WorkspaceRecord | undefined {
+function readKeptWorkspace(worktree: string): KeptWorkspace | undefined {
   return unlessMissing(() => JSON.parse(Deno.readTextFileSync(worktree + RECORD)));
 }
 
@@ -53,11 +55,11 @@ export async function holdWorkspace(
   // A run that was taken from this worker may still be letting go.
   for (; occupied.has(worktree); await pause(WAIT_MS)) signal.throwIfAborted();
   stack.use(occupy(occupied, worktree));
-  const last = readWorkspaceRecord(worktree);
+  const last = readKeptWorkspace(worktree);
   const follows = last !== undefined && last.runId === job.prompt.earlierRuns.at(-1)?.id;
   const sessions = follows ? last.sessions : {};
   const save = (runId: number | null): void =>
-    replaceFile(worktree + RECORD, JSON.stringify({ workspace, runId, sessions } satisfies WorkspaceRecord));
+    replaceFile(worktree + RECORD, JSON.stringify({ workspace, runId, sessions } satisfies KeptWorkspace));
   save(null);
   if (!follows || await branchTip(repository, branch) !== tip) {
     if (exists(worktree)) await removeWorktree(workspace, home);
@@ -80,10 +82,11 @@ export async function clearWorkspaces({ app, root, occupied }: Worker): Promise<
     .sort((a, b) => b.used - a.used);
   const touched = new Set<string>();
   for (const { path } of worktrees.slice(app.settings().config.cluster.keepWorktrees)) {
-    const workspace = readWorkspaceRecord(path)?.workspace;
+    const workspace = readKeptWorkspace(path)?.workspace;
     if (!workspace || occupied.has(path)) continue;
     using _held = occupy(occupied, path);
     const { repository, branch } = workspace;
+    await removeCleanCheckout(app.home, workspace);
     await removeWorktree(workspace, app.home);
     using _clone = await lockClone(repository);
     await git(repository, ["update-ref", "-d", `refs/heads/${branch}`]);

@@ -1,7 +1,7 @@
 import { LIMITS } from "../../model/limits.ts";
 import { ofProject, useQuery } from "./use_query.ts";
 
-/** The tasks that have a run queued and none running. Cards and steps themselves call both "running". */
+/** The tasks that have a run queued and none running. Cards themselves call both "running". */
 export function useQueuedTasks(project: string): Set<number> {
   const runs = useQuery("list_runs", { project, active: true, limit: LIMITS.page }, ofProject(project)).data?.runs;
   const tasks = (wanted: string): Set<number> =>

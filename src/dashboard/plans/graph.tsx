@@ -2,7 +2,6 @@ import { Graph, layout } from "@dagrejs/dagre";
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Step } from "../../model/plan.ts";
-import { useQueuedTasks } from "../api/use_queued.ts";
 import { taskLink } from "../route.ts";
 import { StateBadge } from "../ui/marks.tsx";
 
@@ -58,10 +57,10 @@ function arrange(steps: Step[]): Drawing {
 export function PlanGraph({ project, steps }: { project: string; steps: Step[] }): VNode {
   const shape = steps.map((step) => [step.task_id, ...step.depends_on]);
   const drawing = useMemo(() => shape.flat().length > MOST_PARTS ? null : arrange(steps), [JSON.stringify(shape)]);
-  const landed = new Set(steps.filter(({ state }) => state === "landed").map(({ task_id }) => task_id));
-  const queued = useQueuedTasks(project);
-  const boxes = steps.map(({ task_id: id, run_id, title, depends_on, ...step }) => {
-    const state = step.state === "running" && queued.has(id) ? "queued" : step.state;
+  const landed = new Set(
+    steps.filter(({ state }) => state === "landed" || state === "skipped").map(({ task_id }) => task_id),
+  );
+  const boxes = steps.map(({ task_id: id, run_id, title, depends_on, state }) => {
     const centre = drawing?.centres.get(id);
     const place = centre && { left: `${centre.x - BOX.width / 2}px`, top: `${centre.y - BOX.height / 2}px` };
     return (

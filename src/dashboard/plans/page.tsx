@@ -14,26 +14,28 @@ import { PlanGraph } from "./graph.tsx";
 export function PlanPage({ project, id }: { project: string; id: number }): VNode {
   const { data: plan, error } = useQuery("get_plan", { plan_id: id }, ofProject(project));
   if (!plan) return <Unloaded error={error} />;
-  const { steps, counts: { landed = 0 } } = plan;
+  const { steps, counts: { landed = 0, skipped = 0 } } = plan;
   const failed = steps.filter((step) => step.state === "failed" && step.error);
   return (
     <Page
       title={`Plan ${plan.id}`}
       parent={{ label: "Plans", href: link([project, "plans"]) }}
       badge={<StateBadge state={plan.status} />}
-      actions={plan.status === "running" ? <StopButton target={{ plan_id: id }} /> : landed < steps.length && (
-        <Button
-          icon={Play}
-          primary
-          onClick={() => openDialog(<PlanForm project={project} after={plan} />)}
-        >
-          Run the rest
-        </Button>
-      )}
+      actions={plan.status === "running"
+        ? <StopButton target={{ plan_id: id }} />
+        : landed + skipped < steps.length && (
+          <Button
+            icon={Play}
+            primary
+            onClick={() => openDialog(<PlanForm project={project} after={plan} />)}
+          >
+            Run the rest
+          </Button>
+        )}
     >
       <div class="toolbar">
-        <progress aria-label="Tasks landed" value={landed} max={steps.length} />
-        <strong>{landed} of {steps.length} landed</strong>
+        <progress aria-label="Tasks landed" value={landed + skipped} max={steps.length} />
+        <strong>{landed} of {steps.length} landed{skipped > 0 && `, ${skipped} skipped`}</strong>
         <span class="meta">
           <span>{plan.agent}</span>
           <span>{plan.autonomy}</span>

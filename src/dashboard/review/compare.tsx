@@ -10,8 +10,7 @@ import { Markdown } from "../ui/markdown.tsx";
 import { RunBadge, Size } from "../ui/marks.tsx";
 import { Facts } from "../ui/page.tsx";
 import { Pending, Problem } from "../ui/states.tsx";
-import { Elapsed } from "../ui/time.tsx";
-import { counted, spending } from "../ui/words.ts";
+import { counted, duration, spending } from "../ui/words.ts";
 import { Check } from "./check.tsx";
 import { Files } from "./files.tsx";
 import { isMergeable, MergeForm } from "./merge_form.tsx";
@@ -26,6 +25,7 @@ export function rivalsOf({ runs }: TaskView, run?: RunSummary): RunSummary[] {
 
 function Rival({ task, run }: { task: TaskView; run: RunSummary }): VNode {
   const { data: diff, error } = useDiff(run);
+  const totals = task.workspaces.find(({ branch }) => branch === run.branch);
   const full = useQuery("get_run", { run_id: run.id }, ofTask(task.id)).data;
   return (
     <section class="rival" aria-label={`Run ${run.id}, by ${run.agent}`}>
@@ -57,8 +57,8 @@ function Rival({ task, run }: { task: TaskView; run: RunSummary }): VNode {
                 </>
               )
               : "–",
-            Time: run.started_at ? <Elapsed run={run} /> : "–",
-            Usage: spending(run.usage) || "–",
+            Time: totals?.duration_seconds ? duration(totals.duration_seconds) : "–",
+            Usage: spending(totals?.usage ?? run.usage) || "–",
           }}
         />
         {full?.result && (

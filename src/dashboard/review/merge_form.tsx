@@ -32,7 +32,11 @@ export function MergeForm({ task, run }: { task: TaskView; run: RunSummary }): V
   const [chosen, setChosen] = useState<typeof METHODS[number]>(METHODS[0]);
   const merge = async ({ message, into }: Fields): Promise<void> => {
     const merged = await call("merge_task", { task_id: task.id, run_id: run.id, method: chosen.method, message, into });
-    if ("commit" in merged) return toast({ text: `Merged task #${task.id} as \`${merged.commit.slice(0, 7)}\`` });
+    if ("commit" in merged) {
+      const { branch, commit, already_merged } = merged;
+      const done = `Merged task #${task.id} into \`${branch}\` as \`${commit.slice(0, 7)}\``;
+      return toast({ text: already_merged ? `\`${branch}\` has the work of task #${task.id} already` : done });
+    }
     toast({
       text: `Opened ${merged.url}`,
       action: { label: "View", run: () => open(merged.url, "_blank", "noopener") },

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { RunSummary, TaskView } from "../../lifecycle/views.ts";
+import { isActive } from "../../model/run.ts";
 import { PRIORITIES, TASK_STATUSES } from "../../model/task.ts";
 import { call, type Input } from "../api/client.ts";
 import { act } from "../api/use_action.ts";
@@ -9,7 +10,7 @@ import { named, Select } from "../ui/form.tsx";
 import { Markdown } from "../ui/markdown.tsx";
 import { Label, PriorityIcon, RunBadge, Size, StateIcon } from "../ui/marks.tsx";
 import { Facts, Sheet } from "../ui/page.tsx";
-import { Sentence } from "../ui/states.tsx";
+import { Notice, Problem, Sentence } from "../ui/states.tsx";
 import { Ago, Elapsed } from "../ui/time.tsx";
 import { spending } from "../ui/words.ts";
 import { Composer } from "./composer.tsx";
@@ -31,7 +32,7 @@ function Properties({ task }: { task: TaskView }): VNode {
   const { project, labels, depends_on, runs } = task;
   const update = (fields: Partial<Input<"update_task">>): void =>
     void act(() => call("update_task", { task_id: task.id, ...fields }));
-  const { branch, plan_id: plan } = runs.at(-1) ?? {};
+  const { branch, plan_id: plan } = runs.find(({ id }) => id === task.current_run_id) ?? {};
   return (
     <div class="properties">
       <Facts
@@ -114,6 +115,13 @@ function RunRow({ task, run }: { task: TaskView; run: RunSummary }): VNode {
   );
 }
 
+/** A merge that is going, or the refusal of the last one. */
+function MergeState({ task: { merge } }: { task: TaskView }): VNode | null {
+  if (merge === null || !isActive(merge)) return <Problem text={merge?.refusal?.message} />;
+  const waiting = merge.waiting_for === null ? "" : ` It is waiting for ${merge.waiting_for}.`;
+  return <Notice text={`Run ${merge.run_id} is being merged into \`${merge.branch}\`.${waiting}`} />;
+}
+
 export function Overview({ task }: { task: TaskView }): VNode {
   return (
     <Sheet label="Overview">
@@ -128,6 +136,10 @@ export function Overview({ task }: { task: TaskView }): VNode {
               </p>
             )}
           </section>
+          <MergeState task={task} />
+          {task.runs.find(({ id }) => id === task.current_run_id)?.notices.map((text) => (
+            <Notice key={text} text={text} />
+          ))}
           <section>
             <h2>Runs</h2>
             {task.runs.length === 0

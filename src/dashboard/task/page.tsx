@@ -41,7 +41,7 @@ async function remove(task: TaskView): Promise<void> {
 }
 
 function Actions({ task, tab, run }: Shown): VNode {
-  const active = task.runs.some(isActive);
+  const active = task.runs.some(isActive) || (task.merge !== null && isActive(task.merge));
   // After a race, which work to merge is a choice that only a run's own tab makes.
   const chosen = tab === "log" || tab === "changes" || rivalsOf(task, run).length === 0;
   const merge = run && chosen && !active && isMergeable(task, run) && <MergeForm task={task} run={run} />;
@@ -64,7 +64,7 @@ function Actions({ task, tab, run }: Shown): VNode {
 
 function Tabs({ task, tab, run }: Shown): VNode {
   const tabs = ["", "log", "changes", ...rivalsOf(task, run).length > 0 ? ["compare"] : []];
-  const pinned = run === task.runs.at(-1) ? undefined : run?.id;
+  const pinned = run?.id === task.current_run_id ? undefined : run?.id;
   return (
     <div class="tabs">
       <nav aria-label="Task">
@@ -110,7 +110,12 @@ export function TaskPage({ project, id }: { project: string; id: number }): VNod
   if (!task) return <Unloaded error={error} />;
   // A link from a worker's run does not know its task's project.
   if (task.project !== project) return <Redirect to={taskLink(task, tab, Number(params.run))} />;
-  const shown = { task, tab, run: task.runs.find((run) => run.id === Number(params.run)) ?? task.runs.at(-1) };
+  const shown = {
+    task,
+    tab,
+    run: task.runs.find((run) => run.id === Number(params.run)) ??
+      task.runs.find((run) => run.id === task.current_run_id),
+  };
   return (
     <Page
       title={`#${task.id} ${task.title}`}

@@ -32,6 +32,7 @@ const STATES: Record<State, [LucideIcon, Tone]> = {
   running: [LoaderCircle, "amber"],
   succeeded: [CircleCheck, "green"],
   landed: [CircleCheck, "green"],
+  skipped: [CircleCheck, "plain"],
   merged: [GitMerge, "accent"],
   failed: [CircleX, "red"],
   interrupted: [CircleAlert, "red"],

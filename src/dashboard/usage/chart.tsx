@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { UsageRow } from "../../operations/runs/get_usage.ts";
+import type { UsageRow } from "../../store/runs.ts";
 import { seriesColour } from "../ui/marks.tsx";
 
 interface Props {

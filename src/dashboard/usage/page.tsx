@@ -1,7 +1,7 @@
 import { ChartColumn } from "lucide-preact";
 import type { VNode } from "preact";
 import { addUsage, NO_USAGE, type Usage } from "../../model/usage.ts";
-import type { UsageRow } from "../../operations/runs/get_usage.ts";
+import type { UsageRow } from "../../store/runs.ts";
 import { ofProject, useQuery } from "../api/use_query.ts";
 import { route, setParams } from "../route.ts";
 import { Select } from "../ui/form.tsx";

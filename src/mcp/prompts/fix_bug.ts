@@ -1,6 +1,6 @@
 import { clip, fence } from "../../model/text.ts";
 import type { Context } from "../../operations/operation.ts";
-import { selectRuns } from "../../store/runs.ts";
+import { latestFailure } from "../../store/runs.ts";
 import { ask } from "../ask.ts";
 import { describeProject, type Paragraphs, PROJECT_ARGUMENT, projectOf, type Prompt } from "./prompt.ts";
 
@@ -12,14 +12,6 @@ const STEPS = `1. Find the cause in the code, and a way to reproduce it.
 reproduce, what should happen, what happens instead, the exact error, and the likely files. Ask for a test that fails \
 before the fix, and for a fix of the cause rather than the symptom.
 3. Show me the task, and ask whether to start an agent on it.`;
-
-/** The newest failure that is still the last word on an open task of the project. */
-function latestFailure(projectId: number, { app }: Context): number | undefined {
-  const clause = `WHERE status = 'failed' AND id = (SELECT max(id) FROM runs later WHERE later.task_id = runs.task_id)
-    AND EXISTS (SELECT 1 FROM tasks t WHERE t.id = task_id AND project_id = ? AND deleted_at IS NULL
-      AND t.status NOT IN ('done', 'cancelled')) ORDER BY id DESC LIMIT 1`;
-  return selectRuns(app.store, clause, projectId)[0]?.id;
-}
 
 async function describeRun(run_id: string | number, context: Context): Promise<Paragraphs> {
   const run = await ask(context, "get_run", { run_id });
@@ -50,7 +42,7 @@ export const fixBug: Prompt = {
       named = (await ask(context, "get_task", { task_id })).project;
     }
     const project = await projectOf(named, context);
-    const run = run_id ?? latestFailure(project.id, context);
+    const run = run_id ?? latestFailure(context.app.store, project.id);
     return [
       bug ? `Create a friday-dev task to fix this bug:\n${fence(bug)}` : "Create a friday-dev task to fix a bug.",
       !bug && !run && "First ask me what goes wrong.",

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { recoverRuns } from "../../lifecycle/recover.ts";
+import { recover } from "../../lifecycle/recover.ts";
 import { listPlans } from "../../store/plans.ts";
 import { chooseProject } from "../choose_project.ts";
 import * as field from "../fields.ts";
@@ -15,7 +15,7 @@ export default operation({
   command: { words: "plan list", examples: ["plan list"] },
   async handler({ project }, context) {
     const { app } = context;
-    await recoverRuns(app);
+    await recover(app);
     return {
       plans: listPlans(app.store, project === undefined ? undefined : (await chooseProject(project, context)).id),
     };

@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { FridayError } from "../../model/errors.ts";
-import { ensureProject, foldProject, getProject, projectAt, projectNamed } from "../../store/projects.ts";
+import { foldProject, getProject, landmarksOf, moveProject, projectAt, projectNamed } from "../../store/projects.ts";
 import { exists } from "../../system/files.ts";
 import { expandPath } from "../../system/home.ts";
+import { openProject } from "../choose_project.ts";
 import * as field from "../fields.ts";
 import { operation } from "../operation.ts";
 
@@ -19,20 +20,28 @@ export default operation({
   }),
   command: { words: "project create", positionals: ["path"], examples: ["project create ~/code/app --name app"] },
   async handler({ path, name }, { app: { store, env }, cwd }) {
-    const { findRepository } = await import("../../git/repository.ts");
+    const { findRepository, sharesHistory } = await import("../../git/repository.ts");
     const repository = await findRepository(expandPath(path, env, cwd));
-    if (name === undefined) return ensureProject(store, repository);
-    return store.transaction(() => {
-      const [here, namesake] = [projectAt(store, repository), projectNamed(store, name)];
-      if (namesake && namesake.id !== here?.id) {
-        if (exists(namesake.path)) {
-          throw new FridayError("conflict", `The name "${name}" belongs to ${namesake.path}. Choose another name.`);
-        }
-        // Its folder is gone, so it has moved here.
-        if (here) foldProject(store, namesake, here);
+    const namesake = name === undefined ? undefined : projectNamed(store, name);
+    if (namesake && namesake.path !== repository) {
+      if (exists(namesake.path)) {
+        throw new FridayError("conflict", `The name "${name}" belongs to ${namesake.path}. Choose another name.`);
       }
-      store.update("projects", (here ?? namesake ?? ensureProject(store, repository)).id, { name, path: repository });
-      return getProject(store, name);
+      // Its folder is gone, so it may have moved here.
+      if (!await sharesHistory(repository, landmarksOf(store, namesake))) {
+        throw new FridayError(
+          "conflict",
+          `The name "${name}" belongs to the project that was at ${namesake.path}, and the history of ${repository} is ` +
+            "unrelated to it. Choose another name or, if this is a shallow clone of it, fetch the rest first.",
+        );
+      }
+    }
+    const project = namesake ?? await openProject(store, repository);
+    return store.transaction(() => {
+      const here = projectAt(store, repository) ?? project;
+      if (here.id !== project.id) foldProject(store, project, here);
+      moveProject(store, here, { name: name ?? here.name, path: repository });
+      return getProject(store, name ?? here.name);
     });
   },
 });

@@ -9,17 +9,18 @@ export default operation({
   title: "Get diff",
   description: "Get a task's changed files and patch against the merge base, also while its agent is working.",
   audience: "model",
+  verbatim: true,
   hints: { readOnly: true },
   input: z.object({
     task_id: field.id,
-    run_id: field.id.optional().describe("Default: the latest run"),
+    run_id: field.id.optional().describe("Default: the latest run, or the winner of a race"),
     path: field.path.optional().describe("Only this file or folder"),
     cursor: field.cursor,
   }),
   command: { words: "diff", positionals: ["task_id"], examples: ["diff 12", "diff 12 --path src/login.ts"] },
-  async handler({ path, cursor, ...ids }, { app, answerLimit, signal }) {
+  async handler({ path, cursor, ...ids }, { app, answerLimit, signal, output }) {
     const run = chooseRun(app.store, ids);
     const { diffPage } = await import("../../review/diff_page.ts");
-    return await diffPage(app, run, { path: path && gitPath(path), cursor, answerLimit, signal });
+    return await diffPage(app, run, { path: path && gitPath(path), cursor, answerLimit, signal, output });
   },
 });

@@ -9,6 +9,7 @@ export default operation({
   title: "Get file",
   description: "Get a file's text at the merge base and as a run left it, for a side-by-side view.",
   audience: "client",
+  verbatim: true,
   hints: { readOnly: true },
   input: z.object({
     task_id: field.id,

@@ -29,11 +29,11 @@ export default operation({
   }),
   async handler({ comments = [], message: summary, agent, autonomy, ...ids }, { app, signal, confirm, answerLimit }) {
     if (comments.length === 0 && !summary) throw new FridayError("invalid", "Give comments, a message or both.");
-    const { chooseWork } = await import("../../landing/candidate.ts");
+    const { chooseWork } = await import("../../workspaces/choose.ts");
     const { reviewMessage } = await import("../../review/comments.ts");
     const { reviewOf } = await import("../../review/range.ts");
     const { startRun } = await import("../../lifecycle/start_run.ts");
-    const run = chooseWork(app.store, ids);
+    const run = chooseWork(app.store, { ...ids, agent }, { operation: "get_diff" });
     const placed = comments.map((it) => ({ ...it, path: gitPath(it.path) ?? "." }));
     const message = app.masker.text(await reviewMessage(await reviewOf(app, run, signal), placed, summary));
     const request = { task_id: run.task_id, run_id: run.id, agent: agent ?? run.agent, autonomy, message, confirm };

@@ -1,15 +1,8 @@
 import * as z from "zod";
-import type { Usage } from "../../model/usage.ts";
+import { usageByDay } from "../../store/runs.ts";
 import { chooseProject } from "../choose_project.ts";
 import * as field from "../fields.ts";
 import { operation } from "../operation.ts";
-
-export interface UsageRow extends Usage {
-  /** `YYYY-MM-DD`, in this machine's time zone. */
-  day: string;
-  agent: string;
-  runs: number;
-}
 
 export default operation({
   name: "get_usage",
@@ -23,16 +16,7 @@ export default operation({
   }),
   command: { words: "usage", examples: ["usage --days 7"] },
   async handler({ project, days }, context) {
-    const { store } = context.app;
-    const usage = store.all<UsageRow>(
-      `SELECT date(r.created_at, 'localtime') AS day, agent, count(*) AS runs,
-         sum(usage ->> 'input_tokens') AS input_tokens, sum(usage ->> 'output_tokens') AS output_tokens,
-         sum(usage ->> 'cost_usd') AS cost_usd
-       FROM runs r JOIN tasks t ON t.id = task_id
-       WHERE (?1 IS NULL OR project_id = ?1) AND day > date('now', 'localtime', ?2) GROUP BY day, agent`,
-      project === undefined ? null : (await chooseProject(project, context)).id,
-      `-${days} days`,
-    );
-    return { usage };
+    const projectId = project === undefined ? null : (await chooseProject(project, context)).id;
+    return { usage: usageByDay(context.app.store, { projectId, days }) };
   },
 });

@@ -27,10 +27,15 @@ export default operation({
     positionals: ["task_id"],
     examples: ["run 12 --agent claude --wait", 'run 12 --agent claude --message "Add tests too"'],
   },
-  async handler(input, context): Promise<RunView & { notices?: string[] }> {
-    const { app, confirm, answerLimit } = context;
+  async handler(input, context): Promise<RunView> {
+    const { app, confirm, progress, answerLimit } = context;
     const { startRun } = await import("../../lifecycle/start_run.ts");
-    const run = await startRun(app, { ...input, confirm, checkout: await callerCheckout(input.task_id, context) });
+    const run = await startRun(app, {
+      ...input,
+      confirm,
+      progress,
+      checkout: await callerCheckout(input.task_id, context),
+    });
     const blockers = blockersOf(app.store, run.task_id, 20);
     const notices = [
       ...app.settings(projectOfTask(app.store, run.task_id).path).notices,
@@ -38,6 +43,6 @@ export default operation({
         ? [`It depends on unfinished tasks (${blockers.join(", ")}) and starts without their code.`]
         : [],
     ];
-    return { ...viewRun(run, { answerLimit }), ...notices.length > 0 && { notices } };
+    return { ...viewRun(run, { answerLimit }), notices };
   },
 });

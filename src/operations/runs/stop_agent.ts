@@ -1,30 +1,55 @@
 import * as z from "zod";
+import { recover } from "../../lifecycle/recover.ts";
 import { type RunView, viewRun } from "../../lifecycle/views.ts";
 import { FridayError } from "../../model/errors.ts";
+import type { Merge } from "../../model/merge.ts";
 import { type PlanView, viewPlan } from "../../plans/view.ts";
+import { activeJobs } from "../../store/jobs.ts";
+import { getMerge, publicMerge } from "../../store/merges.ts";
 import { getPlan } from "../../store/plans.ts";
-import { activeRuns, chooseRun, getRun } from "../../store/runs.ts";
+import { chooseRun, getRun } from "../../store/runs.ts";
 import * as field from "../fields.ts";
 import { operation } from "../operation.ts";
 
 export default operation({
   name: "stop_agent",
   title: "Stop agent",
-  description: "Stop one run, all runs of a task, or a plan. The work so far is kept on the branch.",
+  description: "Stop one run, a task's runs and its merge, or a plan. The work so far is kept on the branch.",
   audience: "model",
   hints: { idempotent: true },
   input: z.object({ run_id: field.id.optional(), task_id: field.id.optional(), plan_id: field.id.optional() }),
   command: { words: "stop", positionals: ["task_id"], examples: ["stop 12", "stop --run 40", "stop --plan 3"] },
-  async handler({ plan_id, ...target }, { app, answerLimit }): Promise<RunView | PlanView> {
+  async handler({ plan_id, ...target }, { app, answerLimit }): Promise<(RunView & { merge?: Merge }) | PlanView> {
     const { store } = app;
+    const [{ awaitStop }, { requestStop, stopPlan }] = await Promise.all([
+      import("../../lifecycle/stop.ts"),
+      import("../../lifecycle/transitions/end.ts"),
+    ]);
+    if (plan_id !== undefined && (target.run_id ?? target.task_id)) {
+      throw new FridayError("invalid", "Name a plan, or a task or a run, but not both.");
+    }
+    await recover(app);
     if (plan_id !== undefined) {
-      if (target.run_id ?? target.task_id) throw new FridayError("invalid", "Give plan_id alone, or leave it out.");
-      await (await import("../../plans/stop_plan.ts")).stopPlan(app, plan_id);
+      await awaitStop(app, stopPlan(store, plan_id));
       return viewPlan(store, getPlan(store, plan_id), { answerLimit });
     }
     const run = chooseRun(store, target);
-    const runs = target.run_id === undefined ? activeRuns(store, run.task_id) : [run];
-    await (await import("../../lifecycle/stop_run.ts")).stopRuns(app, runs.map(({ id }) => id));
-    return viewRun(getRun(store, (runs.at(-1) ?? run).id), { answerLimit });
+    const runOf = ({ kind, id }: { kind: string; id: number }): number =>
+      kind === "run" ? id : getMerge(store, id).run_id;
+    const jobs = store.transaction(() => {
+      const jobs = activeJobs(store, "task_id", run.task_id).filter((job) =>
+        runOf(job) === (target.run_id ?? runOf(job))
+      );
+      requestStop(store, jobs);
+      return jobs;
+    });
+    await awaitStop(app, jobs);
+    const last = jobs.at(-1);
+    const merge = last?.kind === "merge" ? publicMerge(getMerge(store, last.id)) : undefined;
+    if (merge && last?.landing && merge.status !== "interrupted" && merge.status !== "refused") {
+      const cause = `its merge into ${merge.branch} had gone too far, and is ${merge.status}`;
+      throw new FridayError("conflict", `Cannot stop task ${run.task_id}: ${cause}.`);
+    }
+    return { ...viewRun(getRun(store, last ? runOf(last) : run.id), { answerLimit }), ...merge && { merge } };
   },
 });

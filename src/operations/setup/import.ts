@@ -1,7 +1,10 @@
 import * as z from "zod";
 import { FridayError } from "../../model/errors.ts";
+import { projectNamed } from "../../store/projects.ts";
+import { exists } from "../../system/files.ts";
 import { expandPath } from "../../system/home.ts";
-import { chooseProject } from "../choose_project.ts";
+import { ifPossible } from "../../system/paths.ts";
+import { chooseProject, findRepositoryFor } from "../choose_project.ts";
 import * as field from "../fields.ts";
 import { operation } from "../operation.ts";
 
@@ -30,16 +33,25 @@ export default operation({
     if (file === "-" && Deno.stdin.isTerminal()) {
       throw new FridayError("invalid", "Name the file to import, or pipe it in.");
     }
-    const [{ parseArchive }, { ARCHIVE_BYTES }, { importArchive }, { readInput }] = await Promise.all([
+    const [{ stageFile }, { Staging }, { importArchive }, { sharesHistory }] = await Promise.all([
       import("./formats/mod.ts"),
-      import("../../store/archive.ts"),
-      import("../../store/import.ts"),
-      import("../../system/input.ts"),
+      import("../../store/archive/staging.ts"),
+      import("../../store/archive/import.ts"),
+      import("../../git/repository.ts"),
     ]);
-    const text = await readInput(file === "-" ? file : expandPath(file, app.env, cwd), ARCHIVE_BYTES);
-    const { source, archive } = parseArchive(file === "-" ? "standard input" : file, text);
-    const into = project !== undefined || source !== "friday-dev" ? await chooseProject(project, context) : undefined;
-    app.settings(into?.path);
-    return { source, ...importArchive(app.store, app.masker.value(archive), { home: app.home, into }) };
+    const { store, home, masker } = app;
+    const named = project === undefined ? undefined : await chooseProject(project, context);
+    // Loading a project's settings tells the masker its secrets.
+    const repository = named?.path ?? await findRepositoryFor(undefined, context).catch(() => null);
+    ifPossible(() => app.settings(repository));
+    using staging = new Staging(home);
+    const source = await stageFile(file === "-" ? file : expandPath(file, app.env, cwd), { staging, masker });
+    const into = named ?? (source === "friday-dev" ? undefined : await chooseProject(undefined, context));
+    const unrelated = new Set<string>();
+    for (const { name, landmarks } of staging.records("projects")) {
+      const path = projectNamed(store, name)?.path;
+      if (path !== undefined && exists(path) && !await sharesHistory(path, landmarks)) unrelated.add(name);
+    }
+    return { source, ...importArchive(store, staging, { home, into, unrelated }) };
   },
 });

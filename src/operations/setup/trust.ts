@@ -8,6 +8,7 @@ import {
   snapshotFolder,
   trustedDigests,
 } from "../../config/trust.ts";
+import { recover } from "../../lifecycle/recover.ts";
 import { FridayError } from "../../model/errors.ts";
 import { RUN_MARKER } from "../../system/environment.ts";
 import { expandPath } from "../../system/home.ts";
@@ -24,7 +25,7 @@ export default operation({
     path: z.string().optional().describe("A folder of the project. Default: this one"),
     dry_run: z.boolean().optional().describe("Only show what it would allow"),
     yes: z.boolean().optional().describe("Do not ask"),
-    revoke: z.boolean().optional().describe("Take the trust back"),
+    revoke: z.boolean().optional().describe("Take the trust back, and merge without the project's check"),
   }),
   command: { words: "trust", positionals: ["path"], examples: ["trust", "trust --dry-run", "trust --revoke"] },
   async handler(input, { app, cwd, confirm }) {
@@ -40,6 +41,7 @@ export default operation({
     const folder = join(repository, PROJECT_FOLDER);
     if (input.revoke) {
       if (!input.dry_run) revokeTrust(app.home, repository);
+      await recover(app);
       return { folder, trusted: false, allows: [], changed_files: [] };
     }
 
@@ -66,6 +68,7 @@ export default operation({
       }
       // What was shown is recorded, so an edit made during the question is not trusted with it.
       recordTrust(app.home, repository, snapshot.digests);
+      await recover(app); // A plan may have been waiting for this.
     }
     return { folder, trusted: already || !input.dry_run, allows, changed_files: changed };
   },

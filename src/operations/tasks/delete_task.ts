@@ -1,7 +1,5 @@
 import * as z from "zod";
-import { requireIdle } from "../../lifecycle/idle.ts";
-import { recoverRuns } from "../../lifecycle/recover.ts";
-import { getTask, setDeleted } from "../../store/tasks.ts";
+import { deleteTask } from "../../lifecycle/change_task.ts";
 import * as field from "../fields.ts";
 import { operation } from "../operation.ts";
 
@@ -14,13 +12,7 @@ export default operation({
   input: z.object({ task_id: field.id }),
   command: { words: "task delete", positionals: ["task_id"], examples: ["task delete 12"] },
   async handler({ task_id }, { app }) {
-    const { store } = app;
-    await recoverRuns(app);
-    store.transaction(() => {
-      getTask(store, task_id);
-      requireIdle(store, task_id, "delete");
-      setDeleted(store, task_id, true);
-    });
+    await deleteTask(app, task_id);
     return { id: task_id };
   },
 });

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { recoverRuns } from "../../lifecycle/recover.ts";
+import { recover } from "../../lifecycle/recover.ts";
 import { viewTask } from "../../lifecycle/views.ts";
 import { getTask } from "../../store/tasks.ts";
 import * as field from "../fields.ts";
@@ -14,7 +14,7 @@ export default operation({
   input: z.object({ task_id: field.id, cursor: field.cursor }),
   command: { words: "task show", positionals: ["task_id"], examples: ["task show 12"] },
   async handler({ task_id, cursor }, { app, answerLimit }) {
-    await recoverRuns(app);
+    await recover(app);
     return viewTask(app.store, getTask(app.store, task_id), { cursor, answerLimit });
   },
 });

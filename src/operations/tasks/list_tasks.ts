@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { recoverRuns } from "../../lifecycle/recover.ts";
+import { recover } from "../../lifecycle/recover.ts";
 import { LIMITS } from "../../model/limits.ts";
 import { projectAt } from "../../store/projects.ts";
 import { listTasks, type TaskPage } from "../../store/task_list.ts";
@@ -29,7 +29,7 @@ export default operation({
     const repository = await findRepositoryFor(project, context);
     const projectId = repository === null ? undefined : projectAt(app.store, repository)?.id;
     if (repository !== null && projectId === undefined) return { tasks: [], total: 0, next_cursor: null };
-    await recoverRuns(app);
+    await recover(app);
     const page = { ...filter, projectId, query: query || undefined, limit: Math.min(limit, LIMITS.page) };
     return listTasks(app.store, page, answerLimit);
   },

@@ -1,7 +1,7 @@
 import * as z from "zod";
+import { changeTask } from "../../lifecycle/change_task.ts";
 import { viewTask } from "../../lifecycle/views.ts";
-import { activeRuns } from "../../store/runs.ts";
-import { addNote, type TaskFields, updateTask } from "../../store/tasks.ts";
+import type { TaskFields } from "../../store/tasks.ts";
 import * as field from "../fields.ts";
 import { operation } from "../operation.ts";
 
@@ -10,7 +10,7 @@ const EMPTY = { description: "", labels: [], depends_on: [] } satisfies TaskFiel
 export default operation({
   name: "update_task",
   title: "Update task",
-  description: 'Change a task or add a note. Fields left out, null or "" stay as they are. Cancelling stops its runs.',
+  description: 'Change a task or add a note. Fields left out, null or "" stay as they are. Cancelling stops its work.',
   audience: "model",
   input: z.object({
     task_id: field.id,
@@ -28,16 +28,10 @@ export default operation({
     positionals: ["task_id"],
     examples: ['task update 12 --priority urgent --note "Blocks the release"', "task update 12 --clear labels"],
   },
-  async handler({ task_id, note, clear = [], ...fields }, { app, answerLimit }) {
+  async handler({ task_id, clear = [], ...fields }, { app, answerLimit }) {
     const { store } = app;
     const cleared = Object.fromEntries(clear.map((name) => [name, EMPTY[name]]));
-    const task = store.transaction(() => {
-      const task = updateTask(store, task_id, { ...cleared, ...fields });
-      if (note?.trim()) addNote(store, task_id, { author: "user", text: note });
-      return task;
-    });
-    const unwanted = fields.status === "cancelled" ? activeRuns(store, task_id).map(({ id }) => id) : [];
-    if (unwanted.length > 0) await (await import("../../lifecycle/stop_run.ts")).stopRuns(app, unwanted);
+    const task = await changeTask(app, task_id, { ...cleared, ...fields });
     return viewTask(store, task, { answerLimit });
   },
 });

@@ -43,8 +43,8 @@ export function checkHome({ home }: App): Promise<Check> {
 export function checkStore(app: App): Promise<Check> {
   return check("store", () => {
     const { store } = app;
-    const [verdict] = store.column<string>("PRAGMA quick_check(1)");
-    if (verdict !== "ok") {
+    const verdict = store.damage();
+    if (verdict !== null) {
       throw new Error(
         `${store.path} is damaged (${verdict}). Restore a backup, or rescue it with \`sqlite3 FILE .recover\`.`,
       );

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import type { TaskRecord } from "../../../store/archive.ts";
-import { SOURCE_NOTE } from "../../../store/import_tasks.ts";
+import { SOURCE_NOTE } from "../../../store/archive/import_tasks.ts";
+import type { TaskRecord } from "../../../store/archive/records.ts";
 
 const text = z.string().nullish().transform((value) => value ?? undefined);
 

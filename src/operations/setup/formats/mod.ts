@@ -1,38 +1,53 @@
 import type * as z from "zod";
 import { parseJsonc } from "../../../config/jsonc.ts";
 import { isObject } from "../../../model/json.ts";
-import { type Archive, ArchiveSchema, TaskRecord } from "../../../store/archive.ts";
-import { refuseImport } from "../../../store/import_tasks.ts";
+import { readArchive } from "../../../store/archive/read.ts";
+import { readRecordAs, refuseImport, TaskRecord } from "../../../store/archive/records.ts";
+import type { Staging } from "../../../store/archive/staging.ts";
+import { streamInput } from "../../../system/input.ts";
+import type { Masker } from "../../../system/secrets.ts";
 import { GitHubIssues } from "./github.ts";
 import { TaskMasterList, TaskMasterTags } from "./task_master.ts";
 
-function check<Schema extends z.ZodType>(schema: Schema, value: unknown, where: string): z.output<Schema> {
-  const parsed = schema.safeParse(value);
-  if (parsed.success) return parsed.data;
-  throw refuseImport(
-    `${where}: ${
-      parsed.error.issues.slice(0, 5).map(({ path, message }) => `${path.join(".")}: ${message}`).join("; ")
-    }`,
-  );
-}
+/** Up to this length an export is read whole, as other files are, and so may have comments. */
+const SMALL_LENGTH = 8 * 1024 * 1024;
+const FOREIGN_LENGTH = 256 * 1024 * 1024;
+const EXPORT_START = /^\s*\{\s*"format"\s*:\s*"friday-dev"/;
 
-/** Reads an export, a list of GitHub issues or a Task Master file, which it tells apart by shape. */
-export function parseArchive(file: string, text: string): { source: string; archive: Archive } {
-  const value = parseJsonc(file, text);
-  const foreign = (
-    source: string,
-    schema: z.ZodType<z.input<typeof TaskRecord>[]>,
-  ): { source: string; archive: Archive } => {
-    const tasks = check(schema, value, file).map((task) => check(TaskRecord, task, `task ${task.id} of ${file}`));
-    return { source, archive: { format: "friday-dev", version: 1, projects: [], tasks, runs: [], plans: [] } };
+/** Stages an export, a list of GitHub issues or a Task Master file, and says which it was. They differ in shape. */
+export async function stageFile(
+  path: string,
+  { staging, masker }: { staging: Staging; masker: Masker },
+): Promise<string> {
+  const name = path === "-" ? "standard input" : path;
+  const pieces = streamInput(path);
+  let text = "";
+  let isExport: boolean | undefined;
+  for (let next = await pieces.next(); !next.done; next = await pieces.next()) {
+    text += next.value;
+    if (text.length > FOREIGN_LENGTH) throw refuseImport(`${name} is over the limit of ${FOREIGN_LENGTH >> 20} MB`);
+    if (text.length > SMALL_LENGTH && (isExport ??= EXPORT_START.test(text))) break;
+  }
+  const value = isExport ? undefined : parseJsonc(name, text);
+  if (isExport || (isObject(value) && typeof value.format === "string")) {
+    const whole = async function* (): AsyncGenerator<string> {
+      yield isExport ? text : JSON.stringify(value);
+      yield* pieces;
+    };
+    await readArchive(whole(), { name, staging, masker });
+    return "friday-dev";
+  }
+
+  const foreign = (source: string, schema: z.ZodType<z.input<typeof TaskRecord>[]>): string => {
+    for (const task of readRecordAs(schema, value, name)) {
+      staging.add("tasks", masker.value(readRecordAs(TaskRecord, task, `task ${task.id} of ${name}`)));
+    }
+    return source;
   };
   if (Array.isArray(value)) return foreign("GitHub", GitHubIssues);
-  if (isObject(value)) {
-    if (typeof value.format === "string") return { source: "friday-dev", archive: check(ArchiveSchema, value, file) };
-    if (Array.isArray(value.tasks)) return foreign("Task Master", TaskMasterList);
-    if (Object.values(value).some((list) => isObject(list) && "tasks" in list)) {
-      return foreign("Task Master", TaskMasterTags);
-    }
+  if (isObject(value) && Array.isArray(value.tasks)) return foreign("Task Master", TaskMasterList);
+  if (isObject(value) && Object.values(value).some((list) => isObject(list) && "tasks" in list)) {
+    return foreign("Task Master", TaskMasterTags);
   }
-  throw refuseImport(`${file} is not from \`friday-dev export\`, \`gh issue list --json\` or Task Master`);
+  throw refuseImport(`${name} is not from \`friday-dev export\`, \`gh issue list --json\` or Task Master`);
 }

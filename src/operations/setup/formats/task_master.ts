@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Priority, TaskStatus } from "../../../model/task.ts";
-import type { TaskRecord } from "../../../store/archive.ts";
+import type { TaskRecord } from "../../../store/archive/records.ts";
 
 const STATUSES: Record<string, TaskStatus> = {
   pending: "todo",

@@ -1,30 +1,28 @@
-import { FridayError } from "../model/errors.ts";
-import type { Project } from "../model/project.ts";
-import type { Archive } from "./archive.ts";
-import { setDependencies } from "./dependencies.ts";
-import { now, type Store } from "./store.ts";
-import { createTask } from "./tasks.ts";
+import type { Project } from "../../model/project.ts";
+import { setDependencies } from "../dependencies.ts";
+import { now, type Store } from "../store.ts";
+import { createTask } from "../tasks.ts";
+import { type RecordOf, refuseImport } from "./records.ts";
 
-type TaskRecord = Archive["tasks"][number];
+type TaskRecord = RecordOf<"tasks">;
+type Links = Pick<TaskRecord, "id" | "depends_on">;
 
 /** Where a task of the archive is in the store, by its id in the archive. */
 export type TaskIds = Map<string, { id: number; project: number; added: boolean }>;
 
-export function refuseImport(cause: string): FridayError {
-  return new FridayError("invalid", `Cannot import: ${cause}. Nothing was imported; correct the file and try again.`);
-}
-
 /** Adds the tasks that are not in the store yet, in the archive's order and with their links renumbered. */
-export function importTasks(store: Store, tasks: TaskRecord[], projectOf: (name?: string) => Project): TaskIds {
+export function importTasks(store: Store, tasks: Iterable<TaskRecord>, projectOf: (name?: string) => Project): TaskIds {
   const findTwin = twinFinder(store);
   const ids: TaskIds = new Map();
+  const linked: Links[] = [];
   for (const task of tasks) {
     if (ids.has(String(task.id))) throw refuseImport(`two tasks have the id ${task.id}`);
     const project = projectOf(task.project);
     const twin = findTwin(project, task);
     ids.set(String(task.id), { id: twin ?? addTask(store, project, task), project: project.id, added: !twin });
+    linked.push({ id: task.id, depends_on: task.depends_on });
   }
-  for (const task of dependenciesFirst(tasks)) {
+  for (const task of dependenciesFirst(linked)) {
     const own = ids.get(String(task.id));
     const links = task.depends_on.map((other) => {
       const link = ids.get(String(other));
@@ -52,16 +50,18 @@ export const SOURCE_NOTE = "Imported from ";
  * creation time or the same text.
  */
 function twinFinder(store: Store): (project: Project, task: TaskRecord) => number | undefined {
-  const known = new Map<string, number[]>();
-  const rows = store.all<{ id: number; project_id: number; title: string; created_at: string; description: string }>(
-    "SELECT id, project_id, title, created_at, description FROM tasks ORDER BY id DESC",
-  );
-  for (const { id, project_id, title, created_at, description } of rows) {
-    for (const mark of [created_at, description]) {
-      const key = JSON.stringify([project_id, title, mark]);
-      (known.get(key) ?? known.set(key, []).get(key))?.push(id);
-    }
-  }
+  const last = store.column<number | null>("SELECT max(id) FROM tasks")[0] ?? 0;
+  const indexes = new Map<string, Map<string, { id: number }[]>>();
+  // Descriptions are large, and only other programs' files need them.
+  const by = (mark: "created_at" | "description"): Map<string, { id: number }[]> => {
+    const sql = `SELECT id, project_id, title, ${mark} AS mark FROM tasks WHERE id <= ? ORDER BY id DESC`;
+    const index = indexes.get(mark) ?? Map.groupBy(
+      store.all<{ id: number; project_id: number; title: string; mark: string }>(sql, last),
+      (row) => JSON.stringify([row.project_id, row.title, row.mark]),
+    );
+    indexes.set(mark, index);
+    return index;
+  };
   const sources = new Map(
     store.all<{ id: number; project_id: number; text: string }>(
       `SELECT t.id, project_id, text FROM notes JOIN tasks t ON t.id = task_id
@@ -72,11 +72,13 @@ function twinFinder(store: Store): (project: Project, task: TaskRecord) => numbe
   return (project, { title, created_at, description, notes: [first] }) =>
     first?.author === "friday-dev" && first.text.startsWith(SOURCE_NOTE)
       ? sources.get(`${project.id} ${first.text}`)
-      : known.get(JSON.stringify([project.id, title, created_at ?? description]))?.pop();
+      : by(created_at ? "created_at" : "description").get(
+        JSON.stringify([project.id, title, created_at ?? description]),
+      )?.pop()?.id;
 }
 
 /** In this order the store's own search for cycles ends at once, however long the chains are. */
-function dependenciesFirst(tasks: TaskRecord[]): TaskRecord[] {
+function dependenciesFirst(tasks: Links[]): Links[] {
   const nodes = new Map(
     tasks.map((task) => [String(task.id), { task, waits: task.depends_on.length, next: [] as string[] }]),
   );

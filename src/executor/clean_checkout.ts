@@ -1,0 +1,104 @@
+import type { Settings } from "../config/settings.ts";
+import type { Checkout } from "../git/checkout.ts";
+import { untrackedFiles } from "../git/ignored.ts";
+import { sharedGitDir } from "../git/repository.ts";
+import { createWorktree, removeWorktree } from "../git/worktree.ts";
+import type { Autonomy } from "../model/autonomy.ts";
+import type { CheckResult } from "../model/run.ts";
+import type { Workspace } from "../model/workspace.ts";
+import type { Confinement } from "../sandbox/confinement.ts";
+import { stateFolder } from "../sandbox/state.ts";
+import { exists, removeAll } from "../system/files.ts";
+import type { Home } from "../system/home.ts";
+import { runCheck, runSetup, type ScriptOptions } from "./check.ts";
+import { clearRemains, openConfinement } from "./confinement.ts";
+import { announce, type Sink } from "./events.ts";
+import { RunFailure } from "./failure.ts";
+
+type Place = Pick<Workspace, "repository" | "worktree">;
+
+/** How a job prepares and confines the checkouts in which it runs the project's commands. */
+export interface Preparation extends Sink, Pick<Confinement, "onBlockedHost"> {
+  workspace: Place;
+  settings: Settings;
+  autonomy: Autonomy;
+  /** The job's marker. */
+  marker: string;
+  /** A commit of the person's own, which says where the project's packages come from. */
+  base: string;
+  copy: string[];
+  setup: string | null;
+  signal: AbortSignal;
+}
+
+/** A checkout of one commit that nobody has worked in. Disposing of it removes it. */
+export interface CleanCheckout extends ScriptOptions, AsyncDisposable {
+  checkout: Checkout;
+  /** A place beside it for a throwaway git folder. */
+  spareGitDir: string;
+}
+
+/** A workspace's jobs take turns, so it needs only one. */
+function placeBeside({ repository, worktree }: Place): Place & { spareGitDir: string } {
+  return { repository, worktree: `${worktree}.check`, spareGitDir: `${worktree}.check.git` };
+}
+
+/** It differs from the job's at the start, so that the two share no temp folder. */
+function markerBeside(marker: string): string {
+  return `c${marker}`;
+}
+
+/** Ends the processes and removes the temp folders that a crashed job left. */
+export function clearJobRemains(home: Home, marker: string): void {
+  for (const each of [marker, markerBeside(marker)]) clearRemains(home, each);
+}
+
+export async function removeCleanCheckout(home: Home, workspace: Place): Promise<void> {
+  const place = placeBeside(workspace);
+  for (const path of [place.spareGitDir, stateFolder(home, place.worktree)]) removeAll(path);
+  if (exists(place.worktree)) await removeWorktree(place, home);
+}
+
+/** Checks out `commit` with the files of `copy`. The caller runs `setup`. */
+export async function openCleanCheckout(preparation: Preparation, commit: string): Promise<CleanCheckout> {
+  const { workspace, settings, autonomy, base, copy, signal, masker, onEvent, onBlockedHost } = preparation;
+  const { home } = settings;
+  const { repository, worktree, spareGitDir } = placeBeside(workspace);
+  await using stack = new AsyncDisposableStack();
+  stack.defer(() => removeCleanCheckout(home, workspace));
+  const { checkout } = await createWorktree({ repository, worktree, base_commit: commit }, { home, copy, signal });
+  const [marker, gitDir] = [markerBeside(preparation.marker), await sharedGitDir(repository)];
+  const confinement = stack.use(openConfinement({ settings, autonomy, worktree, marker, gitDir, base, onBlockedHost }));
+  const held = stack.move();
+  return {
+    checkout,
+    spareGitDir,
+    confinement,
+    signal,
+    masker,
+    onEvent,
+    [Symbol.asyncDispose]: () => held.disposeAsync(),
+  };
+}
+
+/**
+ * Runs `setup` and then `command` on a clean checkout of `commit`, so that the verdict is on that commit's files alone.
+ * `made` are the files that they added.
+ */
+export async function checkCommit(
+  preparation: Preparation,
+  { command, commit }: { command: string; commit: string },
+): Promise<{ check: CheckResult; made: string[] }> {
+  announce(preparation, `Checking ${commit.slice(0, 12)} on a clean checkout`);
+  await using clean = await openCleanCheckout(preparation, commit);
+  try {
+    if (preparation.setup !== null) await runSetup(preparation.setup, clean);
+  } catch (error) {
+    if (!(error instanceof RunFailure) || preparation.signal.aborted) throw error;
+    // The work may be what breaks it, as with a dependency that does not exist.
+    const failure = { passed: false, exit_code: null, commit, output: error.message, attempts: 1 };
+    return { check: preparation.masker.value({ command, ...failure }), made: [] };
+  }
+  const check = await runCheck(command, commit, clean);
+  return { check, made: check.passed ? await untrackedFiles(clean.checkout) : [] };
+}

@@ -1,0 +1,44 @@
+import type { App } from "../app.ts";
+import { FridayError } from "../model/errors.ts";
+import type { Task } from "../model/task.ts";
+import { activeJobs } from "../store/jobs.ts";
+import { addNote, getTask, setDeleted, type TaskFields, updateTask } from "../store/tasks.ts";
+import { requireIdle } from "./idle.ts";
+import { recover } from "./recover.ts";
+import { requestStop } from "./transitions/end.ts";
+
+/** Makes the person's changes to a task. Cancelling it stops its runs and its merge, in the same step. */
+export async function changeTask(
+  app: App,
+  id: number,
+  { note, ...fields }: TaskFields & { note?: string },
+): Promise<Task> {
+  const { store } = app;
+  const cancels = fields.status === "cancelled";
+  if (cancels) await recover(app);
+  const jobs = store.transaction(() => {
+    updateTask(store, id, fields);
+    if (note?.trim()) addNote(store, id, { author: "user", text: note });
+    const jobs = cancels ? activeJobs(store, "task_id", id) : [];
+    if (jobs.some(({ landing }) => landing)) {
+      throw new FridayError(
+        "conflict",
+        `Cannot cancel task ${id}: its merge is moving the branch. Nothing was changed.`,
+      );
+    }
+    requestStop(store, jobs);
+    return jobs;
+  });
+  if (jobs.length > 0) await (await import("./stop.ts")).awaitStop(app, jobs);
+  return getTask(store, id, { deleted: true });
+}
+
+export async function deleteTask(app: App, id: number): Promise<void> {
+  const { store } = app;
+  await recover(app);
+  store.transaction(() => {
+    getTask(store, id);
+    requireIdle(store, id, "delete");
+    setDeleted(store, id, true);
+  });
+}

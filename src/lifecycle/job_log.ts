@@ -1,0 +1,23 @@
+import type { App } from "../app.ts";
+import { announce, emit, type Sink } from "../executor/events.ts";
+import type { JobId } from "../model/lifecycle.ts";
+import { jobLogPath } from "../store/log_file.ts";
+import { LogWriter } from "../store/log_writer.ts";
+import type { Ending } from "./transitions/end.ts";
+
+/** Close it before the job ends: whoever sees that it has ended must find its whole log. */
+export function openJobLog({ home, masker }: App, job: JobId): Sink & Disposable {
+  const log = new LogWriter(jobLogPath(home, job));
+  return { masker, onEvent: (event) => log.write(event), [Symbol.dispose]: () => log[Symbol.dispose]() };
+}
+
+/** Writes the last lines of a job's log. */
+export function announceEnding(sink: Sink, kind: JobId["kind"], ending: Ending): void {
+  const error = "refusal" in ending ? ending.refusal.message : "error" in ending && ending.error;
+  if (error) emit(sink, { type: "error", text: error });
+  const reason = "reason" in ending && ending.reason ? ` (${ending.reason})` : "";
+  announce(
+    sink,
+    ending.status === "merged" ? "Merged" : `${kind === "run" ? "Run" : "Merge"} ${ending.status}${reason}`,
+  );
+}

@@ -1,0 +1,74 @@
+/** The transitions by which work begins. Each needs a transaction that has checked that the task is free. */
+import { TASK_STATUSES } from "../../model/task.ts";
+import type { WorkspaceRecord } from "../../model/workspace.ts";
+import {
+  insertMerge,
+  insertRun,
+  insertWorkspace,
+  moveTask,
+  type NewMerge,
+  type NewRun,
+  type NewWorkspace,
+  setCurrentWorkspace,
+  updateRun,
+  updateWorkspace,
+} from "../../store/lifecycle.ts";
+import { lastRunIn } from "../../store/runs.ts";
+import type { Store } from "../../store/store.ts";
+import { candidateWorkspaces, getWorkspace } from "../../store/workspaces.ts";
+
+function addRun(store: Store, workspace: WorkspaceRecord, run: NewRun): number {
+  moveTask(store, workspace.task_id, "in_progress", TASK_STATUSES);
+  const waiting_for = run.worker ? "the hub, `friday-dev serve`" : "a free slot (maxConcurrentRuns)";
+  return insertRun(store, workspace, { ...run, waiting_for });
+}
+
+/** Queues a run in a workspace that has had one. That becomes the current one, unless its race is still open. */
+export function queueFollowUp(store: Store, workspaceId: number, run: NewRun): number {
+  const workspace = getWorkspace(store, workspaceId);
+  if (!candidateWorkspaces(store, workspace.task_id).some(({ id }) => id === workspaceId)) {
+    setCurrentWorkspace(store, workspace.task_id, workspaceId);
+  }
+  const { commit, changed_files, insertions, deletions } = lastRunIn(store, workspace);
+  return addRun(store, workspace, { commit, changed_files, insertions, deletions, ...run });
+}
+
+/** Queues a run in a new workspace, which becomes the task's current one. */
+export function queueFirstRun(store: Store, workspace: NewWorkspace, run: NewRun): number {
+  const id = insertWorkspace(store, workspace);
+  setCurrentWorkspace(store, workspace.task_id, id);
+  return addRun(store, getWorkspace(store, id), run);
+}
+
+/** Queues a run in each of `workspaces`. The task has no current one until one of them is merged. */
+export function queueRace(store: Store, workspaces: NewWorkspace[], run: Omit<NewRun, "agent">): number[] {
+  let race_id: number | undefined;
+  return workspaces.map((fields) => {
+    const workspace = getWorkspace(store, insertWorkspace(store, fields));
+    const id = addRun(store, workspace, { ...run, agent: fields.agent });
+    race_id ??= id;
+    updateWorkspace(store, workspace.id, { race_id });
+    updateRun(store, id, { race_id });
+    setCurrentWorkspace(store, fields.task_id, null);
+    return id;
+  });
+}
+
+export function queueMerge(store: Store, merge: NewMerge): number {
+  return insertMerge(store, { ...merge, waiting_for: "its turn" });
+}
+
+/**
+ * Opens a workspace that had landed: it has new work, or its commit has been taken off the branch. If that commit is
+ * `stillThere`, only the new work is left to land.
+ */
+export function reopenWorkspace(store: Store, workspaceId: number, { stillThere }: { stillThere: boolean }): void {
+  store.transaction(() => {
+    const { landed, task_id } = getWorkspace(store, workspaceId);
+    if (landed === null) return;
+    const rest = stillThere ? { base_commit: landed.head, base_branch: landed.branch } : {};
+    updateWorkspace(store, workspaceId, { landed: null, ...rest });
+    if (!stillThere) updateRun(store, landed.run_id, { merged_commit: null, merged_into: null });
+    moveTask(store, task_id, "in_review", ["done"]);
+  });
+}

@@ -1,0 +1,50 @@
+import { FridayError } from "../model/errors.ts";
+import type { Merge, Overrule } from "../model/merge.ts";
+import { rowsOf } from "./rows.ts";
+import type { Store, Value } from "./store.ts";
+
+/** A merge, with what only friday-dev needs to know of it. */
+export interface StoredMerge extends Merge {
+  workspace_id: number;
+  message: string | null;
+  overrule: Overrule[];
+  /** Where the work that `commit` holds begins. */
+  start: string | null;
+  /** The settings under which its check ran. See `checkRecipe`. */
+  recipe: string | null;
+  marker: string;
+  /** Set if a caller gave up waiting for it, and has not been told the outcome. */
+  awaited: 0 | 1;
+}
+
+export const MERGE_ROWS = rowsOf<StoredMerge>(["overrule", "already_merged", "check", "refusal"]);
+
+function select(store: Store, clause: string, ...values: Value[]): StoredMerge[] {
+  return store.all<Record<string, unknown>>(
+    `SELECT id, task_id, workspace_id, run_id, plan_id, method, branch, head, message, overrule, status, waiting_for,
+       "commit", start, already_merged, url, "check", recipe, refusal, marker, awaited, created_at, ended_at
+     FROM merges ${clause}`,
+    ...values,
+  ).map(MERGE_ROWS.decode);
+}
+
+export function getMerge(store: Store, id: number): StoredMerge {
+  const [merge] = select(store, "WHERE id = ?", id);
+  if (!merge) throw new FridayError("not_found", `There is no merge ${id}. A task shows the id of its latest one.`);
+  return merge;
+}
+
+/** A task's merges, oldest first. */
+export function mergesOfTask(store: Store, taskId: number): StoredMerge[] {
+  return select(store, "WHERE task_id = ? ORDER BY id", taskId);
+}
+
+export function latestMerge(store: Store, taskId: number): StoredMerge | undefined {
+  return select(store, "WHERE task_id = ? ORDER BY id DESC LIMIT 1", taskId)[0];
+}
+
+export function publicMerge(stored: StoredMerge): Merge {
+  const { workspace_id: _w, message: _m, overrule: _o, start: _s, recipe: _r, marker: _k, awaited: _a, ...merge } =
+    stored;
+  return merge;
+}

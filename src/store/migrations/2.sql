@@ -1,0 +1,120 @@
+CREATE TABLE workspaces (
+  id INTEGER PRIMARY KEY,
+  task_id INTEGER NOT NULL REFERENCES tasks,
+  agent TEXT NOT NULL,
+  race_id INTEGER,
+  branch TEXT NOT NULL,
+  folder TEXT NOT NULL, -- its worktree, within the home's worktrees folder
+  last_path TEXT NOT NULL,
+  base_branch TEXT,
+  base_commit TEXT NOT NULL,
+  merging TEXT,
+  head TEXT,
+  conflict TEXT,
+  landed TEXT, -- JSON
+  sessions TEXT NOT NULL DEFAULT '{}', -- JSON
+  secrets TEXT NOT NULL DEFAULT '[]' -- JSON
+) STRICT;
+CREATE INDEX workspaces_by_task ON workspaces (task_id);
+CREATE INDEX workspaces_by_folder ON workspaces (folder);
+
+CREATE TABLE merges (
+  id INTEGER PRIMARY KEY,
+  task_id INTEGER NOT NULL REFERENCES tasks,
+  workspace_id INTEGER NOT NULL REFERENCES workspaces,
+  run_id INTEGER NOT NULL REFERENCES runs,
+  plan_id INTEGER REFERENCES plans,
+  method TEXT NOT NULL,
+  branch TEXT NOT NULL,
+  head TEXT,
+  overrule TEXT NOT NULL DEFAULT '[]', -- JSON
+  status TEXT NOT NULL,
+  waiting_for TEXT,
+  "commit" TEXT,
+  start TEXT,
+  already_merged TEXT NOT NULL DEFAULT 'false', -- JSON
+  url TEXT,
+  recipe TEXT,
+  marker TEXT NOT NULL,
+  stop_requested INTEGER NOT NULL DEFAULT 0,
+  attempts INTEGER NOT NULL DEFAULT 0,
+  starting_until INTEGER,
+  awaited INTEGER NOT NULL DEFAULT 0,
+  created_at TEXT NOT NULL,
+  ended_at TEXT,
+  "check" TEXT, -- JSON
+  refusal TEXT, -- JSON
+  message TEXT
+) STRICT;
+CREATE INDEX merges_by_task ON merges (task_id);
+CREATE INDEX merges_by_workspace ON merges (workspace_id);
+CREATE INDEX merges_by_plan ON merges (plan_id) WHERE plan_id IS NOT NULL;
+CREATE INDEX merges_by_status ON merges (status);
+
+ALTER TABLE projects ADD COLUMN landmarks TEXT NOT NULL DEFAULT '[]'; -- JSON: commits by which its history is known
+ALTER TABLE tasks ADD COLUMN workspace_id INTEGER REFERENCES workspaces;
+
+-- The columns worktree, sessions, conflict, outcome and supervisor of runs are no longer used. They stay, because a
+-- run that is going during this migration still writes them.
+ALTER TABLE runs ADD COLUMN workspace_id INTEGER REFERENCES workspaces;
+ALTER TABLE runs ADD COLUMN merged_into TEXT;
+ALTER TABLE runs ADD COLUMN recipe TEXT;
+ALTER TABLE runs ADD COLUMN starting_until INTEGER;
+ALTER TABLE runs ADD COLUMN inherited TEXT;
+ALTER TABLE runs ADD COLUMN notices TEXT NOT NULL DEFAULT '[]'; -- JSON
+ALTER TABLE runs ADD COLUMN blocked_hosts TEXT NOT NULL DEFAULT '[]'; -- JSON
+
+-- A workspace for each branch of a task, with the id of its first run and the state of its last. A worktree was at
+-- worktrees/PROJECT/NAME, or at worktrees/imported-ID. rtrim(path, replace(path, '/', '')) is the folder above a path.
+INSERT INTO workspaces (id, task_id, agent, race_id, branch, folder, last_path, base_branch, base_commit, conflict, sessions)
+SELECT first, task_id, (SELECT agent FROM runs WHERE id = first), (SELECT race_id FROM runs WHERE id = first), branch,
+  iif(path GLOB '*/worktrees/imported-????????', substr(path, -17),
+    substr(path, length(rtrim(parent, replace(parent, '/', ''))) + 1)),
+  worktree, base_branch, base_commit, iif(conflict IS NULL, NULL, base_branch), sessions
+FROM (
+  SELECT *, rtrim(rtrim(path, replace(path, '/', '')), '/') AS parent FROM (
+    SELECT runs.*, first, replace(worktree, '\', '/') AS path
+    FROM (SELECT min(id) AS first, max(id) AS last FROM runs GROUP BY task_id, branch) JOIN runs ON runs.id = last));
+
+UPDATE runs SET
+  workspace_id = (SELECT id FROM workspaces w WHERE w.task_id = runs.task_id AND w.branch = runs.branch),
+  merged_into = iif(merged_commit IS NULL, NULL, base_branch);
+CREATE INDEX runs_by_workspace ON runs (workspace_id);
+
+UPDATE workspaces SET
+  head = (SELECT "commit" FROM runs WHERE workspace_id = workspaces.id AND "commit" IS NOT NULL ORDER BY id DESC LIMIT 1),
+  landed = (
+    SELECT json_object('run_id', id, 'branch', merged_into, 'commit', merged_commit, 'head', "commit")
+    FROM runs WHERE workspace_id = workspaces.id AND merged_commit IS NOT NULL ORDER BY id DESC LIMIT 1);
+
+-- The current workspace is that of the latest run or, if that was in a race, of the race's winner.
+UPDATE tasks SET workspace_id = (
+  SELECT iif(w.race_id IS NULL, w.id, (
+    SELECT max(id) FROM workspaces r WHERE r.task_id = w.task_id AND r.race_id = w.race_id AND r.landed IS NOT NULL))
+  FROM runs JOIN workspaces w ON w.id = runs.workspace_id WHERE runs.task_id = tasks.id ORDER BY runs.id DESC LIMIT 1)
+WHERE id IN (SELECT task_id FROM workspaces);
+
+UPDATE steps SET state = 'skipped' WHERE state = 'landed' AND run_id IS NULL;
+
+-- A supervisor of format 1 finishes its run. Without a plan_id it leaves the plan to the newer program, which finds
+-- the plan again through the step.
+UPDATE runs SET inherited = coalesce(supervisor, ''), plan_id = NULL
+WHERE status IN ('queued', 'running') AND (supervisor IS NOT NULL OR outcome IS NOT NULL);
+CREATE INDEX inherited_runs ON runs (id) WHERE inherited IS NOT NULL;
+CREATE INDEX local_runs ON runs (status) WHERE worker IS NULL;
+
+-- A program of format 1 does not look at the format again once it has opened the store. These stop it.
+CREATE TRIGGER old_program_adds_run BEFORE INSERT ON runs WHEN NEW.workspace_id IS NULL BEGIN
+  SELECT RAISE(ABORT, 'a newer friday-dev has upgraded the store. Restart this one, or the editor that started it');
+END;
+CREATE TRIGGER old_program_changes_run BEFORE UPDATE OF sessions, conflict, outcome, supervisor ON runs
+WHEN OLD.inherited IS NULL OR (OLD.supervisor IS NULL AND NEW.supervisor IS NOT NULL) BEGIN
+  SELECT RAISE(ABORT, 'a newer friday-dev has upgraded the store. Restart this one, or the editor that started it');
+END;
+
+CREATE TRIGGER merge_added AFTER INSERT ON merges BEGIN
+  UPDATE tasks SET change = (SELECT max(change) + 1 FROM tasks) WHERE id = NEW.task_id;
+END;
+CREATE TRIGGER merge_changed AFTER UPDATE ON merges BEGIN
+  UPDATE tasks SET change = (SELECT max(change) + 1 FROM tasks) WHERE id = NEW.task_id;
+END;

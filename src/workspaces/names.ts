@@ -1,0 +1,15 @@
+import { slug } from "../model/text.ts";
+
+export function branchName(task: { id: number; title: string }, suffix = ""): string {
+  return `friday/${[task.id, slug(task.title), slug(suffix)].filter(Boolean).join("-")}`;
+}
+
+/** Where the worktree of `branch` is, within the home's worktrees. */
+export function worktreeFolder(project: string, branch: string): string {
+  return `${slug(project) || "project"}/${slug(branch.replace(/^friday\W/, ""), 120)}`;
+}
+
+/** Whether friday-dev named `branch` for a plan. Such a branch holds work that the person has yet to take. */
+export function isPlanBranch(branch: string | null): boolean {
+  return /^friday\Wplan-/.test(branch ?? "");
+}
