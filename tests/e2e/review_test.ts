@@ -24,7 +24,7 @@ Deno.test("the diff shows only the task's work while it runs and after the base 
     { path: "nëw name", old_path: "old name", status: "renamed", insertions: 0, deletions: 0 },
   ]);
   assert.equal(await w.git("-C", worktree, "diff", "--cached"), "");
-  assert.match(await w.refusal("merge_task", { task_id }), /is running/);
+  assert.match(await w.refusal("merge_task", { task_id }), /run 1 is active/);
 
   write(worktree, "go", "");
   assert.equal((await w.succeed(run)).changed_files, 4);

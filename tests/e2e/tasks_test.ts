@@ -45,7 +45,7 @@ Deno.test("bad input is refused with its cause, and the server lives on", async 
     ["create_task", { title: "t", depends_on: [9] }, /task 9/],
     ["create_task", { title: "t", lables: ["a"] }, /no argument lables/],
     ["create_project", { path: world.userHome }, /git init/],
-    ["get_task", { task_id: 9 }, /no task 9.*list_tasks/],
+    ["get_task", { task_id: 9 }, /no task 9[^]*list_tasks/],
     ["list_tasks", { cursor: "zzz" }, /cursor/],
     ["get_logs", { task_id: 1 }, /no runs yet/],
     ["stop_agent", {}, /run_id or task_id/],

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { endJob } from "../../src/lifecycle/transitions/end.ts";
 import { beginPlan } from "../../src/lifecycle/transitions/steps.ts";
+import { blankOutcome } from "../../src/model/run.ts";
 import { activeJobs } from "../../src/store/jobs.ts";
 import { getPlan, stepsOf } from "../../src/store/plans.ts";
 import { runsOfTask } from "../../src/store/runs.ts";
