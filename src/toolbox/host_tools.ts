@@ -5,9 +5,12 @@ import type { Confinement } from "../sandbox/confinement.ts";
 import { BASH_TOOL, runBash } from "./bash.ts";
 import type { ToolSource } from "./source.ts";
 
+const READ_ONLY: string[] = ["get_task", "list_tasks"] satisfies BoardTool[];
+
 function describe([name, { description, input }]: [string, { description: string; input: z.ZodType }]): Tool {
   const { $schema: _, ...schema } = z.toJSONSchema(input, { io: "input" });
-  return { name, description, inputSchema: schema as Tool["inputSchema"] };
+  const hints = READ_ONLY.includes(name) ? { annotations: { readOnlyHint: true } } : {};
+  return { name, description, inputSchema: schema as Tool["inputSchema"], ...hints };
 }
 
 /** The tools that friday-dev itself gives an agent: the shell, and the board of its project. */

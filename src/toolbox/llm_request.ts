@@ -1,4 +1,3 @@
-import type { ModelMessage } from "ai";
 import * as z from "zod";
 import { LlmError } from "../sdk/llm.ts";
 
@@ -26,7 +25,7 @@ const Message = z.discriminatedUnion("role", [
     role: z.literal("assistant"),
     content: z.string(),
     calls: z.array(z.object({ id: z.string(), name: z.string(), input: z.unknown() })).nullish(),
-    replay: z.object({ model: z.string(), parts: z.array(ReplayedPart) }).nullish(),
+    replay: z.object({ model: z.string(), parts: z.array(ReplayedPart), prefix: z.string().nullish() }).nullish(),
   }),
   z.object({
     role: z.literal("tool"),
@@ -48,6 +47,7 @@ const RequestSchema = z.object({
   ).nullish(),
   tools: z.array(z.object({ name: z.string(), description: z.string(), input_schema: jsonSchema })).nullish(),
   schema: jsonSchema.nullish(),
+  live: z.boolean().nullish(),
 });
 
 export type CheckedRequest = z.output<typeof RequestSchema>;
@@ -62,23 +62,4 @@ export function parseRequest(request: unknown): CheckedRequest {
 /** The parts of an answer that may come back in a later request. */
 export function replayable(parts: unknown[]): unknown[] {
   return parts.flatMap((part) => ReplayedPart.safeParse(JSON.parse(JSON.stringify(part))).data ?? []);
-}
-
-/** A message in the AI SDK's form, for `model`. One model's signatures mean nothing to another. */
-export function toModelMessage(message: z.output<typeof Message>, model: string): ModelMessage {
-  if (message.role === "tool") {
-    const output = { type: message.failed ? "error-text" : "text", value: message.content } as const;
-    return { role: "tool", content: [{ type: "tool-result", toolCallId: message.id, toolName: message.name, output }] };
-  }
-  if (message.role !== "assistant") return message;
-  if (message.replay?.model === model) return { role: "assistant", content: message.replay.parts };
-  const calls = (message.calls ?? []).map(({ id, name, input }) => {
-    return {
-      type: "tool-call",
-      toolCallId: id,
-      toolName: name,
-      input: typeof input === "object" ? input : {},
-    } as const;
-  });
-  return { role: "assistant", content: [{ type: "text", text: message.content }, ...calls] };
 }

@@ -14,6 +14,7 @@ export interface Endpoint {
   apiKey: string | undefined;
   /** Where the person sets this provider's key. */
   keyHint: string;
+  stream: boolean;
 }
 
 /** An agent's own choice of model, and its profile's variables. */
@@ -119,5 +120,6 @@ export function chooseModel(settings: Settings, defaults: ModelDefaults, wanted?
   // some of OpenAI's own models need Responses to call tools.
   const standIn = builtIn?.api === "responses" && ownUrl && !/^gpt-[6-9]/.test(model);
   const api = providers[provider]?.api ?? (standIn ? "chat" : builtIn?.api ?? "chat");
-  return { provider, model, api, baseUrl: withVersion(baseUrl, api), apiKey, keyHint };
+  const stream = providers[provider]?.stream ?? true;
+  return { provider, model, api, baseUrl: withVersion(baseUrl, api), apiKey, keyHint, stream };
 }

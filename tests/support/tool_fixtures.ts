@@ -57,7 +57,7 @@ export async function scriptedProvider(script: Answer[] | ((request: Answer) => 
 export const PROVIDERS = [
   { name: "anthropic", model: "claude-sonnet-4-6", path: /^\/v1\/messages/ },
   { name: "openai", model: "gpt-5.4", path: /^\/v1\/responses/, api: "responses" },
-  { name: "google", model: "gemini-3.5-flash", path: /^\/v1beta\/models\/gemini-3.5-flash:generateContent/ },
+  { name: "google", model: "gemini-3.5-flash", path: /^\/v1beta\/models\/gemini-3.5-flash:streamGenerateContent/ },
   { name: "ollama", model: "qwen3:8b", path: /^\/v1\/chat\/completions/ },
 ].map(({ name, model, path, api }) => ({
   name,

@@ -34,6 +34,7 @@ export function runningServices(turn: Turn, toolbox: Toolbox, defaults: ModelDef
         signal,
         defaults,
         onUsage: (used) => report.usage(usage = addUsage(usage, { ...used, cost_usd: null })),
+        onEvent: (event) => report.event(event),
       });
     },
     "http.fetch": async (request) =>

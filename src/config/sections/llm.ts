@@ -12,6 +12,7 @@ export const LlmSchema = z.strictObject({
       apiKey: z.string().optional().describe("Its key."),
       api: z.enum(MODEL_APIS).optional()
         .describe("Its protocol. For a provider of your own naming the default is `chat`, OpenAI's Chat Completions."),
+      stream: z.boolean().optional().describe("Set it to false for a server whose streamed answers are faulty."),
     }),
   ).default({}).describe("Model providers, by name."),
 });
