@@ -19,6 +19,7 @@ export const SECTIONS: Record<string, Section> = {
   plans: { load: async () => (await import("./plans.ts")).benchPlans },
   operations: { load: async () => (await import("./operations.ts")).benchOperations },
   code: { load: async () => (await import("./code_agents.ts")).benchCodeAgents },
+  friday: { load: async () => (await import("./friday.ts")).benchFriday },
   dashboard: { load: async () => (await import("./dashboard.ts")).benchDashboard },
   cluster: { load: async () => (await import("./cluster.ts")).benchCluster, slow: true },
 };

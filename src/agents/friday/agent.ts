@@ -1,6 +1,7 @@
 import { VERSION } from "../../model/version.ts";
 import { agent, err, LlmError, z } from "../../sdk/mod.ts";
 import { Loop, OptionsSchema } from "./loop.ts";
+import { gatherTools } from "./toolset.ts";
 
 export default agent({
   id: "friday",
@@ -10,7 +11,7 @@ export default agent({
   const options = OptionsSchema.safeParse(ctx.config);
   if (!options.success) return err(`The config in friday's profile is not valid:\n${z.prettifyError(options.error)}`);
   try {
-    return await new Loop(ctx, prompt, options.data).run();
+    return await new Loop(ctx, { ...options.data, prompt, tools: await gatherTools(ctx) }).run();
   } catch (error) {
     if (!(error instanceof LlmError)) throw error;
     const { message, reason } = error;

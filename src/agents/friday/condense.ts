@@ -1,13 +1,19 @@
+import { Buffer } from "node:buffer";
 import { clip } from "../../model/text.ts";
 import type { LlmMessage } from "../../sdk/llm.ts";
-import type { AgentContext } from "../../sdk/mod.ts";
+import { LlmError, type LlmResponse } from "../../sdk/mod.ts";
 
 /** On the low side, as it is for code. */
-const CHARACTERS_PER_TOKEN = 3;
+export const BYTES_PER_TOKEN = 3;
 
-const ASK = `Above is the record of a coding agent's work. It is about to lose that record, and will go on from your \
-notes. Write them: every request and constraint it was given, what it learned (with paths and names), what it changed, \
-what it tried that failed, how the tests stand, and what remains to do. Be exact and brief.`;
+interface NotesOptions {
+  /** The most characters in the notes, and in a record to write them from. */
+  lengths: { notes: number; record: number };
+  /** Asks the model as the next step of the conversation, which the provider has cached. Null if that would not fit. */
+  askInPlace: ((messages: LlmMessage[]) => Promise<LlmResponse>) | null;
+  /** Asks the model with no instructions and no tools. */
+  askAfresh(messages: LlmMessage[]): Promise<LlmResponse>;
+}
 
 function transcribe(message: LlmMessage): string {
   if (message.role === "tool") return `[${message.name} ${message.failed ? "failed" : "gave"}]\n${message.content}`;
@@ -17,32 +23,36 @@ function transcribe(message: LlmMessage): string {
 }
 
 export function estimateTokens(messages: LlmMessage[]): number {
-  return Math.ceil(messages.reduce((sum, message) => sum + transcribe(message).length, 0) / CHARACTERS_PER_TOKEN);
+  return messages.reduce((sum, message) => sum + Buffer.byteLength(transcribe(message)), 0) / BYTES_PER_TOKEN;
 }
 
-/**
- * Replaces a conversation with one message: the prompt, the model's notes, and the latest steps. As plain text they
- * need no pairing of calls with results, and no signatures that an edited history would break.
- */
-export async function condense(
-  ctx: AgentContext,
-  { prompt, messages, contextTokens }: { prompt: string; messages: LlmMessage[]; contextTokens: number },
-): Promise<LlmMessage[]> {
-  const room = contextTokens * CHARACTERS_PER_TOKEN;
-  // Requests and earlier notes are kept whole for longer than tool output.
-  const record = messages.map((message) => clip(transcribe(message), message.role === "user" ? room / 5 : 2_000));
-  const { text } = await ctx.llm.generate([{
-    role: "user",
-    content: `${clip(record.join("\n\n"), room * 0.6)}\n\n${ASK}`,
-  }]);
-  const latest = messages.slice(1).slice(-6).map((message) => clip(transcribe(message), room / 30));
-  const content = [
-    prompt,
-    "You have worked on this for a while. To save room, these notes replace that conversation:",
-    clip(text, room / 10),
-    "Its last steps, shortened:",
-    ...latest,
-    "Carry on from there.",
-  ].join("\n\n");
-  return [{ role: "user", content }];
+/** The conversation as text of at most `length` characters. The longest steps are shortened first, and requests last. */
+function record(messages: LlmMessage[], length: number): string {
+  const texts = messages.map((message) => ({ text: transcribe(message), asked: message.role === "user" }));
+  for (let each = length;; each *= 0.7) {
+    const whole = texts.map(({ text, asked }) => clip(text, asked ? Math.max(each, length / 4) : each)).join("\n\n");
+    if (whole.length <= length || each < 200) return clip(whole, length);
+  }
+}
+
+/** What to remember of `messages`: the model's notes, or a shortened record if it writes none. Never empty. */
+export async function writeNotes(messages: LlmMessage[], options: NotesOptions): Promise<string> {
+  const { lengths, askInPlace, askAfresh } = options;
+  const request =
+    `The conversation above is about to be removed to save room, and the work will go on from your notes. \
+Call no tool. Write them now: every request and constraint, what was learned (with paths and names), what was changed, \
+what was tried and failed, how the tests stand, and what remains to do. Keep what still matters from earlier notes. Be \
+exact, and use at most ${Math.floor(Math.min(lengths.notes / 8, 2_000))} words.`;
+  const attempts = [
+    () => askInPlace?.([...messages, { role: "user", content: request }]),
+    () => askAfresh([{ role: "user", content: `${record(messages, lengths.record)}\n\n${request}` }]),
+  ];
+  for (const attempt of attempts) {
+    const answer = await attempt()?.catch((error) => {
+      if (!(error instanceof LlmError) || error.reason !== "too_long") throw error;
+    });
+    const whole = answer && !answer.message.calls?.length && !["content-filter", "error"].includes(answer.finishReason);
+    if (whole && answer.text.trim()) return clip(answer.text.trim(), lengths.notes);
+  }
+  return record(messages, lengths.notes);
 }

@@ -2,7 +2,7 @@ import { join, resolve } from "node:path";
 import type { Autonomy } from "../../model/autonomy.ts";
 import { clip, fence } from "../../model/text.ts";
 import { GIT_LIMITS } from "./git_limits.ts";
-import { readTextFile } from "./text_file.ts";
+import { readTextFileSync } from "./text_file.ts";
 import { foldersAbove, shown } from "./workspace.ts";
 
 /** In each folder, the first of these that has text counts. */
@@ -36,7 +36,7 @@ const LIMITS: Record<Autonomy, string> = {
 function instructionsIn(root: string, folder: string): string[] {
   for (const file of FILES.map((name) => join(folder, name))) {
     try {
-      const text = readTextFile(file).text.replaceAll("\r\n", "\n").trim();
+      const text = readTextFileSync(file).text.toWellFormed().replaceAll("\r\n", "\n").trim();
       if (text) return [`Follow the instructions in ${shown(root, file)}:\n${fence(clip(text, LONGEST), "md")}`];
     } catch { /* It is missing, or is no text within the working folder. */ }
   }

@@ -1,136 +1,142 @@
-import { messageOf } from "../../model/errors.ts";
-import { clip } from "../../model/text.ts";
-import type { LlmCall, LlmMessage } from "../../sdk/llm.ts";
-import { type AgentContext, type AgentResult, err, LlmError, ok, z } from "../../sdk/mod.ts";
-import { condense, estimateTokens } from "./condense.ts";
-import { loadConversation, saveConversation } from "./conversation.ts";
-import { nestedInstructions, systemPrompt } from "./instructions.ts";
-import { OUTPUT_LIMIT, type Tool } from "./tool.ts";
-import { gatherTools } from "./toolset.ts";
+import { type AgentContext, type AgentResult, err, type LlmResponse, ok, z } from "../../sdk/mod.ts";
+import { Calls, type Outcome } from "./calls.ts";
+import { Context } from "./context.ts";
+import { systemPrompt } from "./instructions.ts";
+import { Limits } from "./limits.ts";
+import { type Advice, isCallAsText, LoopWatch } from "./stuck.ts";
+import type { Tool } from "./tool.ts";
 
 export const OptionsSchema = z.strictObject({
   maxSteps: z.int().min(1).default(200),
-  maxTokens: z.int().min(1).default(16_000),
-  contextTokens: z.int().min(4_000).max(1_000_000).default(120_000),
-  providerOptions: z.record(z.string(), z.record(z.string(), z.unknown()))
-    .default({ anthropic: { cacheControl: { type: "ephemeral" } } }),
+  maxTokens: z.int().min(1).optional(),
+  contextTokens: z.int().min(4_000).max(1_000_000).optional(),
+  providerOptions: z.record(z.string(), z.record(z.string(), z.unknown())).default({})
+    .transform((options) => ({ ...options, anthropic: { cacheControl: { type: "ephemeral" }, ...options.anthropic } })),
 });
 
 type Options = z.output<typeof OptionsSchema>;
-type Answer = Awaited<ReturnType<AgentContext["llm"]["generate"]>>;
 
-/** After so many equal steps in a row the model is told, and after twice as many the run fails. */
-const REPEATS = 3;
 const CARRY_ON = "Its work so far is kept, and a follow-up carries on from there.";
+const MORE_OUTPUT = "Raise config.maxTokens in its profile if that is set, or the server's own limit.";
+
+/** The ways in which an answer is of no use: what the model is told, and what the person is told in the end. */
+const LAPSES = {
+  cutCall: {
+    nudge: "This call was cut off at the output limit, so nothing was done. Make it much smaller: write a large file " +
+      "in several parts, with write_file's append, and change a file in several edits.",
+    stop: `the model's calls kept passing its output limit. ${MORE_OUTPUT}`,
+  },
+  cutText: {
+    nudge: "Your answer was cut off at the output limit. Go on from there, and be brief.",
+    stop: `the model's answers kept passing its output limit. ${MORE_OUTPUT}`,
+  },
+  cutReasoning: {
+    nudge: "Your reasoning used up the output limit before you acted. Think briefly, and take one small step.",
+    stop:
+      `the model's reasoning kept using up its output limit. Lower its effort in config.providerOptions. ${MORE_OUTPUT}`,
+  },
+  callAsText: {
+    nudge: "You wrote a tool call as text, so nothing was done. Make it through the tool-calling interface. " +
+      "If you have finished, give your final answer with no call in it.",
+    stop: "the model kept writing tool calls as text, which does nothing. " +
+      "Use a model that can call tools, and check that its server is set up to parse the calls.",
+  },
+  malformed: {
+    nudge: "Your answer ended in an error, perhaps a malformed tool call, so nothing was done. Try again.",
+    stop: "the model's answers kept ending in an error. Use another model.",
+  },
+  empty: {
+    nudge: "Your answer was empty. Call a tool, or give your final answer.",
+    stop: "the model kept giving empty answers. Use another model.",
+  },
+};
 
 /** One turn of friday: it asks the model and carries out its calls, until the model answers without one. */
 export class Loop {
-  #messages: LlmMessage[] = [];
-  #tools: Tool[] = [];
-  #system = "";
-  #contextTokens: number;
-  /** By how much the provider's last count was above our estimate: the system prompt, the tools, denser text. */
-  #unseenTokens = 0;
-  #seenFolders = new Set<string>();
+  readonly #limits: Limits;
+  readonly #calls: Calls;
+  readonly #context: Context;
+  readonly #names: string[];
+  readonly #watch = new LoopWatch();
 
-  constructor(private readonly ctx: AgentContext, private readonly prompt: string, private readonly options: Options) {
-    this.#contextTokens = options.contextTokens;
+  constructor(private readonly ctx: AgentContext, private readonly task: { prompt: string; tools: Tool[] } & Options) {
+    const { prompt, tools, providerOptions } = task;
+    this.#names = tools.map(({ name }) => name);
+    this.#limits = new Limits(task);
+    this.#calls = new Calls(ctx, tools);
+    this.#context = new Context(ctx, {
+      prompt,
+      system: systemPrompt(ctx.workspace, this.#names.includes("bash")),
+      tools: tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
+      providerOptions,
+      limits: this.#limits,
+      onSummary: () => this.#calls.seenFolders.clear(),
+    });
   }
 
   async run(): Promise<AgentResult> {
-    const { workspace, stream } = this.ctx;
-    this.#tools = await gatherTools(this.ctx);
-    this.#system = systemPrompt(workspace, this.#tools.some(({ name }) => name === "bash"));
-    const earlier = workspace.resumed ? loadConversation(workspace.stateDir) : [];
-    if (earlier === null) stream.progress("The earlier conversation cannot be read, so this one starts afresh.");
-    this.#messages = earlier ?? [];
-    this.#add({ role: "user", content: this.prompt });
-
-    let [previous, repeats, cutOff] = ["", 0, ""];
-    for (let step = 0; step < this.options.maxSteps; step++) {
-      const { message, text, reasoning, finishReason } = await this.#ask();
-      const calls = message.calls ?? [];
-      if (reasoning) stream.reasoning(reasoning);
-      if (text.trim()) stream.message(text);
+    const { maxSteps } = this.task;
+    let begun = "";
+    for (let step = 0; step < maxSteps; step++) {
+      const { answer, cutOff } = await this.#ask();
+      const { message, text, finishReason } = answer;
       if (finishReason === "content-filter") return err(`The model's provider refused to go on. ${text}`.trim());
+      const acts = !!message.calls?.length;
       // Providers refuse a conversation that holds an empty answer.
-      if (calls.length > 0 || text.trim()) this.#add(message);
-      if (calls.length === 0 && text.trim() && finishReason !== "length") return ok((cutOff + text).trim());
-      cutOff = calls.length === 0 ? cutOff + text : "";
+      if (acts || text.trim()) this.#context.add(message);
+      const lapse = acts ? null : this.#lapseOf({ ...answer, text: text.trim() && begun + text }, cutOff);
+      if (!acts && lapse === null) return ok((begun + text).trim());
+      begun = lapse === "cutText" ? begun + text : "";
 
-      const outcomes: string[] = [];
-      for (const call of calls) outcomes.push(JSON.stringify([call.name, call.input, await this.#carryOut(call)]));
-      repeats = outcomes.join() === previous ? repeats + 1 : 1;
-      previous = outcomes.join();
-      if (repeats === 2 * REPEATS) {
-        const stuck = calls[0] ? `repeating the same ${calls[0].name} call` : "giving empty or cut-off answers";
-        return err(`friday stopped because the model kept ${stuck}. ${CARRY_ON}`);
+      const advice = lapse ? this.#lapse(lapse) : await this.#act(answer, cutOff);
+      if (advice && "stop" in advice) {
+        return err(`friday stopped because ${advice.stop.replace(/\.?$/, ".")} ${CARRY_ON}`);
       }
-      const nudge = finishReason === "length"
-        ? "Your answer was cut off at the output limit. Go on from there, and write large files in smaller parts."
-        : calls.length === 0
-        ? "Your answer was empty. Call a tool, or give your final answer."
-        : repeats === REPEATS &&
-          `You have done this ${REPEATS} times with the same result. Try another way, or finish.`;
-      if (nudge) this.#add({ role: "user", content: nudge });
+      if (advice) this.#context.add({ role: "user", content: advice.nudge });
     }
-    return err(`friday did not finish in ${this.options.maxSteps} steps (config.maxSteps in its profile). ${CARRY_ON}`);
+    return err(`friday did not finish in ${maxSteps} steps (config.maxSteps in its profile). ${CARRY_ON}`);
   }
 
-  #add(message: LlmMessage): void {
-    this.#messages.push(message);
-    saveConversation(this.ctx.workspace.stateDir, this.#messages);
-  }
-
-  async #condense(): Promise<void> {
-    this.ctx.stream.progress("Summarising the conversation to fit the model's context.");
-    const { prompt } = this;
-    this.#messages = await condense(this.ctx, { prompt, messages: this.#messages, contextTokens: this.#contextTokens });
-    this.#seenFolders.clear();
-  }
-
-  async #ask(): Promise<Answer> {
-    const { maxTokens, providerOptions } = this.options;
-    const tools = this.#tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
-    // The prompt and the tools cannot shrink, so wait until there is something to gain.
-    const growth = estimateTokens(this.#messages.slice(1));
-    let tooLong = estimateTokens(this.#messages) + this.#unseenTokens > this.#contextTokens &&
-      growth > this.#contextTokens / 4;
-    for (let refusals = 0;; refusals++) {
-      try {
-        if (tooLong) await this.#condense();
-        const system = { role: "system", content: this.#system } as const;
-        const answer = await this.ctx.llm.generate([system, ...this.#messages], { tools, maxTokens, providerOptions });
-        this.#unseenTokens = Math.max(0, answer.usage.inputTokens - estimateTokens(this.#messages));
-        return answer;
-      } catch (error) {
-        if (!(error instanceof LlmError) || error.reason !== "too_long") throw error;
-        if (refusals === 3 || (!tooLong && this.#messages.length === 1)) {
-          throw new LlmError(`${error.message} Shorten the task, or use a model with a larger context.`);
-        }
-        // The model's context is smaller than was thought.
-        this.#contextTokens = Math.max(1_000, Math.min(this.#contextTokens, estimateTokens(this.#messages)) * 0.6);
-        tooLong = true;
-      }
+  /** Asks again with a higher limit if a call or the reasoning is cut off, since neither can be continued. */
+  async #ask(): Promise<{ answer: LlmResponse; cutOff: boolean }> {
+    for (;;) {
+      const answer = await this.#context.ask();
+      const { message: { calls = [] }, text, finishReason, usage } = answer;
+      const sent = this.#context.tokens;
+      // Some servers report an answer that ends in half a call as a call.
+      const spent = typeof calls.at(-1)?.input === "string" && usage.outputTokens >= this.#limits.outputTokens(sent);
+      const cutOff = finishReason === "length" || spent;
+      if (!cutOff || !this.#limits.raiseOutput(sent) || (calls.length === 0 && text.trim())) return { answer, cutOff };
+      const limit = this.#limits.outputTokens(sent);
+      this.ctx.stream.progress(`The answer was cut off. Asking again with a limit of ${limit} tokens.`);
     }
   }
 
-  async #carryOut({ id, name, input }: LlmCall): Promise<string> {
-    const tool = this.#tools.find((tool) => tool.name === name);
-    const refusal = tool
-      ? "The arguments are not a whole JSON object."
-      : `There is no tool named ${name} in this run. Use one of: ${this.#tools.map(({ name }) => name).join(", ")}.`;
-    const running = tool && typeof input === "object"
-      ? tool.run(input)
-      : this.ctx.stream.tool(name, input, () => Promise.reject(new Error(refusal)));
-    const { output, failed } = await running.then(
-      (output) => ({ output, failed: false }),
-      (error) => ({ output: `Error: ${messageOf(error)}`, failed: true }),
-    );
-    const path = z.object({ path: z.string() }).safeParse(input).data?.path;
-    const rules = path === undefined ? [] : nestedInstructions(this.ctx.workspace.path, path, this.#seenFolders);
-    const content = [clip(output, OUTPUT_LIMIT) || "[no output]", ...rules].join("\n\n");
-    this.#add({ role: "tool", id, name, content, failed });
-    return output;
+  /** Why an answer without calls is not the final one. Null if it is. */
+  #lapseOf({ text, finishReason }: LlmResponse, cutOff: boolean): keyof typeof LAPSES | null {
+    if (cutOff) return text ? "cutText" : "cutReasoning";
+    if (isCallAsText(text, this.#names)) return "callAsText";
+    if (finishReason === "error" || finishReason === "tool-calls") return "malformed";
+    return text ? null : "empty";
+  }
+
+  #lapse(kind: keyof typeof LAPSES): Advice {
+    const { nudge, stop } = LAPSES[kind];
+    return this.#watch.lapse(kind === "cutText" ? 0.5 : 1) ? { stop } : { nudge };
+  }
+
+  /** Carries out the answer's calls. If it was `cutOff` its last may look whole and not be, so that one is refused. */
+  async #act({ message: { calls = [] } }: LlmResponse, cutOff: boolean): Promise<Advice> {
+    const outcomes: Outcome[] = [];
+    for await (const outcome of this.#calls.carryOut(cutOff ? calls.slice(0, -1) : calls)) {
+      outcomes.push(outcome);
+      this.#context.addResult(outcome);
+    }
+    const cut = cutOff ? calls.at(-1) : undefined;
+    if (cut === undefined) return this.#watch.judge(outcomes);
+    const refused = await this.#calls.refuse(cut, LAPSES.cutCall.nudge);
+    this.#context.addResult(refused);
+    const advice = this.#watch.judge([...outcomes, refused]);
+    return this.#watch.lapse() ? { stop: LAPSES.cutCall.stop } : advice;
   }
 }

@@ -3,7 +3,7 @@ import { runInNewContext } from "node:vm";
 import ignore from "ignore";
 import { Minimatch } from "minimatch";
 import { z } from "../../sdk/mod.ts";
-import { readTextFile, splitLines } from "./text_file.ts";
+import { readTextFileSync, splitLines } from "./text_file.ts";
 import { defineTool, takeFitting, type Tool } from "./tool.ts";
 import { atPath, foldersAbove, shown } from "./workspace.ts";
 
@@ -17,7 +17,7 @@ interface Rules {
 /** Empty for what cannot be searched: a binary file, a huge one, one that has gone. */
 function textOf(path: string): string {
   try {
-    return readTextFile(path).text;
+    return readTextFileSync(path).text;
   } catch {
     return "";
   }
@@ -78,6 +78,7 @@ export function searchTools(root: string): Tool[] {
         name: "list_files",
         description: "List the files below a folder, except those that git ignores.",
         input: z.object(place),
+        readOnly: true,
       },
       ({ path, glob }) =>
         atPath(root, path, (start) => report(filesAt(root, start, glob).map((file) => shown(root, file)), 500)),
@@ -86,6 +87,7 @@ export function searchTools(root: string): Tool[] {
       name: "search",
       description: "Find lines by a JavaScript regular expression, in the files that git does not ignore.",
       input: z.object({ pattern: z.string().min(1), ...place, ignore_case: z.boolean().default(false) }),
+      readOnly: true,
     }, ({ pattern, path, glob, ignore_case }) => {
       const expression = new RegExp(pattern, ignore_case ? "i" : "");
       const matches = (file: string): IteratorObject<string> =>

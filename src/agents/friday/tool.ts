@@ -9,25 +9,38 @@ export interface Tool {
   description: string;
   inputSchema: Record<string, unknown>;
   run(input: unknown): Promise<string>;
+  /** Whether this call changes nothing, so that it may run beside others. */
+  isReadOnly(input: unknown): boolean;
+  /** Fits a result in `limit` characters, for a tool that can give the rest itself. */
+  cut?(output: string, limit: number): string;
+}
+
+interface Definition<Input extends z.ZodType> extends Pick<Tool, "name" | "description" | "cut"> {
+  input: Input;
+  readOnly?: boolean | ((input: z.output<Input>) => boolean);
 }
 
 /** A tool whose input is checked against `input`. */
 export function defineTool<Input extends z.ZodType>(
-  { name, description, input }: { name: string; description: string; input: Input },
+  { input, readOnly = false, ...rest }: Definition<Input>,
   run: (input: z.output<Input>) => string | Promise<string>,
 ): Tool {
   const { $schema: _, ...inputSchema } = z.toJSONSchema(input, { io: "input" });
+  // Some models fill optional arguments with null.
+  const parse = (given: unknown): z.ZodSafeParseResult<z.output<Input>> =>
+    input.safeParse(Object.fromEntries(Object.entries(given ?? {}).filter(([, value]) => value !== null)));
   return {
-    name,
-    description,
+    ...rest,
     inputSchema,
+    isReadOnly(given) {
+      if (typeof readOnly === "boolean") return readOnly;
+      const parsed = parse(given);
+      return parsed.success && readOnly(parsed.data);
+    },
     async run(given) {
-      // Some models fill optional arguments with null.
-      const parsed = input.safeParse(
-        Object.fromEntries(Object.entries(given ?? {}).filter(([, value]) => value !== null)),
-      );
-      if (!parsed.success) throw new Error(`The arguments of ${name} are wrong:\n${z.prettifyError(parsed.error)}`);
-      return await run(parsed.data);
+      const parsed = parse(given);
+      if (parsed.success) return await run(parsed.data);
+      throw new Error(`The arguments of ${rest.name} are wrong:\n${z.prettifyError(parsed.error)}`);
     },
   };
 }

@@ -1,25 +1,14 @@
-import { type AgentContext, z } from "../../sdk/mod.ts";
+import type { AgentContext } from "../../sdk/mod.ts";
 import { readTool, writeTools } from "./file_tools.ts";
 import { searchTools } from "./search_tools.ts";
-import { defineTool, type Tool } from "./tool.ts";
+import { shellTool } from "./shell_tool.ts";
+import { OUTPUT_LIMIT, type Tool } from "./tool.ts";
 
-/** The host's `bash`, with fewer arguments and an answer in plain text. */
-function shellTool(ctx: AgentContext): Tool {
-  return defineTool({
-    name: "bash",
-    description: "Run a shell command in the working folder. Each call is a new shell with no input, " +
-      "and what it leaves running is ended: start a server and use it in the same command.",
-    input: z.object({
-      command: z.string().min(1),
-      timeout_seconds: z.coerce.number().int().min(1).max(600).default(120),
-    }),
-  }, async ({ command, timeout_seconds }) => {
-    const { stdout, stderr, exit_code } = await ctx.tools.call("bash", {
-      command,
-      timeout_ms: timeout_seconds * 1_000,
-    });
-    return [stdout, stderr && `[stderr]\n${stderr}`, `[exit status ${exit_code}]`].filter(Boolean).join("\n");
-  });
+function resultText(answer: Record<string, unknown>): string {
+  if (typeof answer.text === "string" && Object.keys(answer).length === 1) return answer.text;
+  const json = JSON.stringify(answer);
+  // One that will be saved in a file needs lines, to be searched and read in parts.
+  return json.length > OUTPUT_LIMIT ? JSON.stringify(answer, null, 1) : json;
 }
 
 /** All that the model may do in this run: friday's own tools, then the host's. */
@@ -33,12 +22,8 @@ export async function gatherTools(ctx: AgentContext): Promise<Tool[]> {
     if (tool.name === "bash") return shellTool(ctx);
     return {
       ...tool,
-      async run(input) {
-        const answer = await ctx.tools.call(tool.name, { ...input as object });
-        return typeof answer.text === "string" && Object.keys(answer).length === 1
-          ? answer.text
-          : JSON.stringify(answer);
-      },
+      isReadOnly: () => tool.readOnly ?? false,
+      run: async (input) => resultText(await ctx.tools.call(tool.name, { ...input as object })),
     };
   });
   return [...logged, ...hosted];

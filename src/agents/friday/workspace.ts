@@ -2,9 +2,13 @@ import { dirname, relative, resolve, sep } from "node:path";
 import { messageOf } from "../../model/errors.ts";
 
 /** Runs `action` on a path that the model gave, and words a failure so that the model can act on it. */
-export function atPath(root: string, path: string, action: (absolute: string) => string): string {
+export async function atPath(
+  root: string,
+  path: string,
+  action: (absolute: string) => string | Promise<string>,
+): Promise<string> {
   try {
-    return action(resolve(root, path));
+    return await action(resolve(root, path));
   } catch (error) {
     const cause = error instanceof Deno.errors.NotFound
       ? "It does not exist. Find it with list_files."
