@@ -36,8 +36,8 @@ export interface LlmRequest {
   model?: string;
   max_tokens?: number;
   temperature?: number;
-  /** The AI SDK's options, by provider: `{ anthropic: { effort: "low" } }`. */
-  provider_options?: Record<string, Record<string, unknown>>;
+  /** The AI SDK's options, by provider, as in `{ anthropic: { effort: "low" } }`, or flat for the chosen one. */
+  provider_options?: Record<string, unknown>;
   tools?: LlmTool[];
   /** A JSON Schema. With it, the response has an `object`. */
   schema?: Record<string, unknown>;

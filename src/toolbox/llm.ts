@@ -10,16 +10,16 @@ import {
 } from "ai";
 import * as z from "zod";
 import type { Settings } from "../config/settings.ts";
+import { messageOf } from "../model/errors.ts";
 import type { RunEvent } from "../model/event.ts";
 import { cachedTokens } from "../model/usage.ts";
 import { LlmError, type LlmResponse } from "../sdk/llm.ts";
-import { sha256 } from "../system/digest.ts";
 import { BrokenAnswer, explainFailure, isPassing, refusedFeature } from "./llm_failure.ts";
 import { loadModel, ollamaContext } from "./llm_model.ts";
 import { AnswerProgress } from "./llm_progress.ts";
 import { defaultReplay, markForAnthropic, markForRouter, type Replay, toPrompt } from "./llm_prompt.ts";
-import { type CheckedRequest, parseRequest, replayable } from "./llm_request.ts";
-import { chooseModel, type Endpoint, type ModelDefaults } from "./providers.ts";
+import { type CheckedRequest, parseRequest, providerOptions, replayable } from "./llm_request.ts";
+import { chooseModel, type Endpoint, type ModelDefaults, providerNames } from "./providers.ts";
 
 interface GenerateOptions {
   settings: Settings;
@@ -38,27 +38,9 @@ interface Features {
   replay: Replay;
 }
 
-type ProviderOptions = NonNullable<CheckedRequest["provider_options"]>;
-
 const CacheControl = z.record(z.string(), z.string());
 /** On the high side, so that a prompt which does not fit by this measure does not fit at all. */
 const CHARACTERS_PER_TOKEN = 4.5;
-
-function providerOptions(request: CheckedRequest, { api, provider }: Endpoint): ProviderOptions {
-  const options = { ...request.provider_options };
-  // Null turns caching off, but the AI SDK does not take it.
-  if (options.anthropic?.cacheControl === null) {
-    const { cacheControl: _, ...others } = options.anthropic;
-    options.anthropic = others;
-  }
-  // OpenAI's strict mode refuses ordinary schemas, such as those with an optional field.
-  const lax = { strictJsonSchema: false };
-  if (api === "chat") return { ...options, [provider]: { ...lax, ...options[provider] } };
-  if (api !== "responses") return options;
-  // Requests with one key reach the same cache.
-  const promptCacheKey = sha256(JSON.stringify(request.messages[0])).slice(0, 32);
-  return { ...options, openai: { ...lax, store: false, promptCacheKey, ...options.openai } };
-}
 
 function toolSet({ tools }: CheckedRequest, { api }: Endpoint): ToolSet | undefined {
   if (!tools?.length) return undefined;
@@ -88,11 +70,13 @@ function tokensOf({ inputTokens = 0, outputTokens = 0, inputTokenDetails }: Lang
 async function ask(
   request: CheckedRequest,
   endpoint: Endpoint,
-  { settings: { config }, signal, onUsage, onEvent, stream, cacheMarks, replay }: GenerateOptions & Features,
+  { settings, signal, onUsage, onEvent, stream, cacheMarks, replay }: GenerateOptions & Features,
 ): Promise<LlmResponse> {
+  const { config } = settings;
   const model = `${endpoint.provider}:${endpoint.model}`;
   const { messages, prefix } = toPrompt(request, { model, replay });
-  const mark = cacheMarks ? CacheControl.safeParse(request.provider_options?.anthropic?.cacheControl).data : undefined;
+  const options = providerOptions(request, { endpoint, providers: providerNames(settings) });
+  const mark = cacheMarks ? CacheControl.safeParse(options.anthropic?.cacheControl).data : undefined;
   const routed = endpoint.api === "chat" && /claude|anthropic|sonnet|opus|haiku/i.test(endpoint.model);
   const progress = new AnswerProgress({ live: !!request.live, idleMs: config.timeouts.idleMinutes * 60_000, onEvent });
   const plain = await loadModel(endpoint, {
@@ -111,7 +95,7 @@ async function ask(
     output: request.schema ? Output.object({ schema: jsonSchema(request.schema) }) : undefined,
     maxOutputTokens: request.max_tokens ?? undefined,
     temperature: request.temperature ?? undefined,
-    providerOptions: providerOptions(request, endpoint),
+    providerOptions: options,
     maxRetries: config.llm.retries,
     abortSignal: signal,
     // Errors come in the stream too. By default they would also be printed.
@@ -126,15 +110,16 @@ async function ask(
       if (part.type === "error") errors.push(part.error);
       if (part.type !== "finish-step") continue;
       onUsage?.(tokensOf(part.usage));
-      const unfinished = stream && part.finishReason === "other" && part.rawFinishReason === undefined;
-      if (unfinished) errors.push(new BrokenAnswer("The stream ended before the answer did."));
+      if (part.finishReason === "interrupted") errors.push(new Error("The stream ended before the answer did."));
     }
   } catch (error) {
     errors.push(error);
   }
   progress.flush();
   signal?.throwIfAborted();
-  if (errors.length > 0) throw begun && isPassing(errors[0]) ? BrokenAnswer.from(errors[0]) : errors[0];
+  if (errors.length > 0) {
+    throw begun && isPassing(errors[0]) ? new BrokenAnswer(messageOf(errors[0]), { cause: errors[0] }) : errors[0];
+  }
 
   const { text, usage, finishReason, reasoningText = "", toolCalls, response } = await result.finalStep;
   const calls = toolCalls.map(({ toolCallId, toolName, input }) => ({ id: toolCallId, name: toolName, input }));

@@ -32,11 +32,7 @@ const FEATURES = [
 ] as const;
 
 /** An answer began and did not end. */
-export class BrokenAnswer extends Error {
-  static from(cause: unknown): BrokenAnswer {
-    return cause instanceof BrokenAnswer ? cause : new BrokenAnswer(messageOf(cause), { cause });
-  }
-}
+export class BrokenAnswer extends Error {}
 
 /** What the server answered, whether as a response or as an event in a stream. */
 function responseOf(error: unknown): { status?: number; responseBody: string } {
@@ -63,10 +59,13 @@ export function refusedFeature(error: unknown): typeof FEATURES[number][0] | und
 /** Turns what the AI SDK threw into an error with a reason and a remedy, and without the key. */
 export function explainFailure(thrown: unknown, { provider, model, baseUrl, apiKey, keyHint }: Endpoint): LlmError {
   const broken = thrown instanceof BrokenAnswer;
-  const error = RetryError.isInstance(thrown) ? thrown.lastError : broken ? thrown.cause ?? thrown : thrown;
+  const error = RetryError.isInstance(thrown) ? thrown.lastError : broken ? thrown.cause : thrown;
   const { status, responseBody } = responseOf(error);
   const detail = NoObjectGeneratedError.isInstance(error) ? ` It wrote: ${error.text}` : "";
-  const said = clip(new Masker(apiKey ? [apiKey] : []).text((messageOf(error) || responseBody) + detail), 1_000);
+  // Of an error in a form that it does not know, the AI SDK gives only the name of the status.
+  const unread = APICallError.isInstance(error) && error.data === undefined && responseBody.startsWith("{");
+  const words = unread ? responseBody : messageOf(error) || responseBody;
+  const said = clip(new Masker(apiKey ? [apiKey] : []).text(words + detail), 1_000);
   const tries = RetryError.isInstance(thrown) ? ` after ${thrown.errors.length} tries` : "";
   const failed = `${provider}:${model} failed${status && status !== 200 ? ` with HTTP ${status}` : ""}${tries}: ${
     said.replace(/\.?$/, ".")

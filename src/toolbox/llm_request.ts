@@ -1,5 +1,7 @@
 import * as z from "zod";
 import { LlmError } from "../sdk/llm.ts";
+import { sha256 } from "../system/digest.ts";
+import type { Endpoint } from "./providers.ts";
 
 const jsonSchema = z.record(z.string(), z.unknown());
 const byProvider = z.record(z.string(), z.record(z.string(), z.json()));
@@ -36,15 +38,22 @@ const Message = z.discriminatedUnion("role", [
   }),
 ]);
 
+function fieldsOf(value: unknown): string[] {
+  return Object.keys(jsonSchema.safeParse(value).data ?? {});
+}
+
 const RequestSchema = z.object({
   messages: z.array(Message).min(1),
   model: z.string().nullish(),
   max_tokens: z.int().positive().nullish(),
   temperature: z.number().min(0).nullish(),
-  provider_options: byProvider.refine(
-    (options) => !Object.values(options).flatMap(Object.keys).some((key) => ROUTING.test(key)),
-    "endpoints, keys and headers come only from llm.providers in the config",
-  ).nullish(),
+  provider_options: z.record(z.string(), z.json())
+    // Agents for the public SDK put their keys in `env`, and a Chat Completions server would be sent them.
+    .transform(({ env: _, ...options }) => options)
+    .refine(
+      (options) => ![options, ...Object.values(options)].flatMap(fieldsOf).some((key) => ROUTING.test(key)),
+      "endpoints, keys and headers come only from llm.providers in the config",
+    ).nullish(),
   tools: z.array(z.object({ name: z.string(), description: z.string(), input_schema: jsonSchema })).nullish(),
   schema: jsonSchema.nullish(),
   live: z.boolean().nullish(),
@@ -57,6 +66,30 @@ export function parseRequest(request: unknown): CheckedRequest {
   const parsed = RequestSchema.safeParse(request);
   if (!parsed.success) throw new LlmError(`The model request is not valid:\n${z.prettifyError(parsed.error)}`);
   return parsed.data;
+}
+
+/** The AI SDK's options, by provider. Those that are not under one of the names in `providers` are for `endpoint`. */
+export function providerOptions(
+  { provider_options, messages }: CheckedRequest,
+  { endpoint: { api, provider }, providers }: { endpoint: Endpoint; providers: string[] },
+): z.output<typeof byProvider> {
+  const squeezed = (name: string): string => name.replace(/[-_]/g, "").toLowerCase();
+  const names = new Set([...providers, "openaiCompatible"].map(squeezed));
+  const { named = [], flat = [] } = Object.groupBy(Object.entries(provider_options ?? {}), ([name, value]) => {
+    return names.has(squeezed(name)) && jsonSchema.safeParse(value).success ? "named" : "flat";
+  });
+  const options = byProvider.parse(Object.fromEntries(named));
+  // OpenAI's strict mode refuses ordinary schemas, such as those with an optional field.
+  const lax = { strictJsonSchema: false };
+  const defaults = api === "responses"
+    // Requests with one key reach the same cache.
+    ? { ...lax, store: false, promptCacheKey: sha256(JSON.stringify(messages[0])).slice(0, 32) }
+    : api === "chat" && lax;
+  const own = api === "chat" ? provider : api === "responses" ? "openai" : api;
+  options[own] = { ...defaults, ...Object.fromEntries(flat), ...options[own] };
+  // Null turns caching off, but the AI SDK does not take it.
+  if (options.anthropic?.cacheControl === null) delete options.anthropic.cacheControl;
+  return options;
 }
 
 /** The parts of an answer that may come back in a later request. */

@@ -76,6 +76,11 @@ function withVersion(baseUrl: string, api: Api): string {
   return bare ? `${base}/${api === "google" ? "v1beta" : "v1"}` : base;
 }
 
+/** The built-in providers, then the configured ones. */
+export function providerNames({ config }: Settings): string[] {
+  return [...new Set([...BUILT_IN.keys(), ...Object.keys(config.llm.providers)])];
+}
+
 /**
  * Picks the model: the one `wanted`, else the agent's, else the configured one, else that of the first provider with a
  * key. Throws an `LlmError` that says what to set.
@@ -83,7 +88,7 @@ function withVersion(baseUrl: string, api: Api): string {
 export function chooseModel(settings: Settings, defaults: ModelDefaults, wanted?: string | null): Endpoint {
   const { model: configured, providers } = settings.config.llm;
   const env = { ...settings.env, ...defaults.env };
-  const names = [...new Set([...BUILT_IN.keys(), ...Object.keys(providers)])];
+  const names = providerNames(settings);
   const keyOf = (name: string): string | undefined =>
     [providers[name]?.apiKey, ...BUILT_IN.get(name)?.keyVariables.map((key) => env[key]) ?? []].find(Boolean)?.trim();
   const prefixOf = (text?: string | null): string | undefined => names.find((name) => text?.startsWith(`${name}:`));

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { asksForNotes, fridayOn, toolResults } from "../support/friday.ts";
 import { calls, localServer, PROVIDERS, scriptedProvider } from "../support/tool_fixtures.ts";
 import { toolPath } from "../support/tools.ts";
 import { type Answer, createWorld, until } from "../support/world.ts";
@@ -11,33 +12,6 @@ const FILES = {
   "lib/sum.sh": "echo $(($1 - $2))\n",
   "lib/AGENTS.md": "Only POSIX sh here.\n",
 };
-const toolResults = (request: Answer): string[] =>
-  request.messages.filter(({ role }) => role === "tool").map(({ content }) => content);
-
-/** A project with one task, and friday on a scripted model. */
-async function setUp(
-  script: Parameters<typeof scriptedProvider>[0],
-  { provider = ollama, config = {}, files = FILES } = {},
-) {
-  const stack = new AsyncDisposableStack();
-  const model = stack.use(await scriptedProvider(script));
-  const world = stack.use(
-    await createWorld({ files, config: { llm: provider.llm(model.url, { retries: 1 }), ...config } }),
-  );
-  const mcp = await world.connect();
-  const { id: task_id } = await mcp.call("create_task", { title: "Fix the sum" });
-  const start = (more = {}) => mcp.call("run_agent", { task_id, agent: "friday", ...more });
-  const run = async (more = {}) => await mcp.finish((await start(more)).id);
-  return {
-    world,
-    mcp,
-    task_id,
-    start,
-    run,
-    requests: model.requests,
-    [Symbol.asyncDispose]: () => stack.disposeAsync(),
-  };
-}
 
 for (const provider of PROVIDERS) {
   Deno.test(`friday on ${provider.name} finds, fixes and checks a bug, then takes a follow-up`, async () => {
@@ -57,7 +31,7 @@ for (const provider of PROVIDERS) {
       calls(["write_file", { path: "docs/sum.md", content: "Adds.\n" }]),
       { content: "Documented." },
     ];
-    await using friday = await setUp(script.map((answer) => ({ ...answer, usage })), { provider });
+    await using friday = await fridayOn(script.map((answer) => ({ ...answer, usage })), { provider, files: FILES });
     const { world, mcp, task_id, requests } = friday;
     const run = await friday.run();
     assert.deepEqual([run.status, run.result, run.changed_files], ["succeeded", "Fixed the sum.", 1], run.error);
@@ -82,7 +56,7 @@ for (const provider of PROVIDERS) {
 
 Deno.test("friday retries a passing error, and gives a bad key and a rate limit their reasons", async () => {
   const failure = (status: number) => ({ status, retryAfter: 0, error: { message: "No.", type: "error" } });
-  await using friday = await setUp([failure(429), { content: "Done." }, failure(401), failure(429), failure(429)], {
+  await using friday = await fridayOn([failure(429), { content: "Done." }, failure(401), failure(429), failure(429)], {
     provider: anthropic,
   });
   assert.equal((await friday.run()).result, "Done.");
@@ -102,7 +76,7 @@ Deno.test("with no key, friday is listed as not ready and says how to set one", 
 
 Deno.test("friday uses a configured server, hears of its mistakes, and changes nothing when read-only", async () => {
   const servers = [{ name: "all", command: await toolPath("node"), args: [await toolPath("server-everything")] }];
-  await using friday = await setUp([
+  await using friday = await fridayOn([
     calls(
       ["all__echo", { message: "hi" }],
       ["write_file", { path: "x", content: "" }],
@@ -127,13 +101,13 @@ Deno.test("friday uses a configured server, hears of its mistakes, and changes n
 Deno.test("friday keeps within its context, also when the model's is smaller than configured", async () => {
   for (const contextTokens of [10_000, 120_000]) {
     let [steps, refused] = [0, 0];
-    await using friday = await setUp((request) => {
+    await using friday = await fridayOn((request) => {
       if (JSON.stringify(request.messages).length > 45_000 && ++refused) {
         return { status: 400, error: { message: "This model's maximum context length is 15000 tokens" } };
       }
-      if (!request.tools) return { content: `NOTES after step ${steps}` };
+      if (asksForNotes(request)) return { content: `NOTES after step ${steps}` };
       return ++steps > 12 ? { content: "Done." } : calls(["bash", { command: `seq ${steps}000 ${steps + 2}000` }]);
-    }, { config: { agents: { friday: { config: { contextTokens } } } } });
+    }, { options: { contextTokens }, files: FILES });
     const run = await friday.run();
     assert.deepEqual([run.status, refused], ["succeeded", contextTokens === 10_000 ? 0 : 1], run.error);
     assert.match(JSON.stringify(friday.requests.at(-1).messages), /ZEBRA.*Task: Fix the sum.*NOTES after step/);
@@ -142,7 +116,7 @@ Deno.test("friday keeps within its context, also when the model's is smaller tha
 
 Deno.test("friday stops a model that goes round in circles or past its steps, and resumes after a stop", async () => {
   let answer = (): Answer => calls(["list_files", {}]);
-  await using friday = await setUp(() => answer(), { config: { agents: { friday: { config: { maxSteps: 8 } } } } });
+  await using friday = await fridayOn(() => answer(), { options: { maxSteps: 8 } });
   const { mcp, requests } = friday;
   assert.match((await friday.run()).error, /kept repeating the same list_files call/);
   assert.match(requests[3].messages.at(-1).content, /Try another way/);

@@ -2,7 +2,7 @@ import { localServer, PROVIDERS, scriptedProvider } from "./tool_fixtures.ts";
 import { type Answer, createWorld } from "./world.ts";
 
 type Script = Parameters<typeof scriptedProvider>[0];
-type Provider = Pick<typeof PROVIDERS[number], "llm">;
+type Provider = { llm(url: string, more?: object): object };
 
 /** Claude behind a router that speaks OpenAI's Chat Completions. */
 export const ROUTER = {
@@ -46,6 +46,13 @@ export function chatChunk(delta: object, finish_reason: string | null = null): o
   return { choices: [{ index: 0, delta, finish_reason }] };
 }
 
+/** The scripted model's answer. In the Responses protocol it does not say why one is incomplete, as OpenAI does. */
+async function forward(url: string, body: string): Promise<Response> {
+  const response = await fetch(url, { method: "POST", body });
+  const why = '$&,"incomplete_details":{"reason":"max_output_tokens"}';
+  return new Response((await response.text()).replaceAll('"status":"incomplete"', why), response);
+}
+
 /**
  * A project with one task, and friday on a scripted model. `requests` has what reached the model, in one form for every
  * protocol, and `bodies` has every request as it was sent.
@@ -62,7 +69,7 @@ export async function fridayOn(
     const { pathname, search } = new URL(url);
     if (method !== "POST") return server?.(null, pathname) ?? new Response(null, { status: 404 });
     bodies.push(body);
-    return server?.(JSON.parse(body), pathname) ?? fetch(model.url + pathname + search, { method, body });
+    return server?.(JSON.parse(body), pathname) ?? forward(model.url + pathname + search, body);
   }));
   const settings = { llm: provider.llm(front.url, { retries: 1 }), agents: { friday: { config: options } }, ...config };
   const world = stack.use(await createWorld({ files, config: settings }));

@@ -67,7 +67,7 @@ Deno.test("an edit that is unclear or unsafe changes nothing and says why", asyn
   const edit = (path: string, old_text: string, new_text = "b") =>
     folder.run("edit_file", { path, old_text, new_text });
   await assert.rejects(edit("f", "x = 1"), /more than once \(lines 1, 3\)/);
-  await assert.rejects(edit("f", "  go()"), /From line 2 the file has:\n\tgo\(\)/);
+  await assert.rejects(edit("f", "\tgo(1)"), /From line 2 the file has:\n\tgo\(\)/);
   await assert.rejects(edit("old", "é", "→"), /legacy encoding/);
   await assert.rejects(edit("bin", "a"), /binary/);
   await assert.rejects(edit(".git/config", "a"), /Git's own files/);
@@ -134,4 +134,134 @@ Deno.test("a conversation that was cut off in a call resumes with every call ans
     "2",
     true,
   ]]);
+});
+
+Deno.test("an edit may differ in blanks and typography, and the file keeps its own", () => {
+  const cases: [file: string, old: string, replacement: string, result: string][] = [
+    ["a = 1  \nb = 2 \t\nc = 3\n", "a = 1\nb = 2\nc", "a = 1\nb = 5\nc", "a = 1  \nb = 5\nc = 3\n"],
+    ["a = 1\nb = 2\n", "a = 1  \nb = 2 ", "a = 1  \nb = 3", "a = 1\nb = 3\n"],
+    ["say(“it’s — ok”, 1)\n", `say("it's - ok", 1)`, `say("it's - ok", 2)`, "say(“it’s — ok”, 2)\n"],
+    ['x = "it’s";\n', `x = "it's"`, "x = 'a'", "x = 'a';\n"],
+    ["x = 'a'\n", "x = ‘a’", "x = ‘b’", "x = 'b'\n"],
+    ["id\tname\n1\tAda\n", "1 Ada", "1 Bob", "id\tname\n1\tBob\n"],
+    [
+      "f {\n\tif a {\n\t\tgo()\n\t}\n}\n",
+      "    if a {\n        go()\n",
+      "    if a {\n        if b {\n            go()\n        }\n",
+      "f {\n\tif a {\n\t\tif b {\n\t\t\tgo()\n\t\t}\n\t}\n}\n",
+    ],
+    ["all:\n\tcc a.c\n", "  cc a.c", "  cc b.c\n  strip b", "all:\n\tcc b.c\n\tstrip b\n"],
+    ["def f():\n    a()\n", "\ta()", "\tif b:\n\t\ta()", "def f():\n    if b:\n        a()\n"],
+    [
+      "class A:\n    def f():\n        a()\n",
+      "def f():\n    a()",
+      "def g():\n    a()\ndef h():\n    b()",
+      "class A:\n    def g():\n        a()\n    def h():\n        b()\n",
+    ],
+    ["\ta \r\n\tb\r\n", "  a\n  b\n", "  a\n  c\n", "\ta \r\n\tc\r\n"],
+    ["a \nb\nc\n", "\nb \n", "\n", "a \nc\n"],
+    ["a  b\na b\n", "a b", "c", "a  b\nc\n"],
+  ];
+  for (const [file, old, replacement, result] of cases) {
+    assert.equal(replaceText(file, { old, replacement, all: false }).text, result);
+  }
+  assert.equal(
+    replaceText("\ta(“x”)\n\t\ta(“x”)\n", { old: 'a("x")', replacement: 'b("x")', all: true }).text,
+    "\tb(“x”)\n\t\tb(“x”)\n",
+  );
+});
+
+Deno.test("a loose edit of one line changes that line alone, however the file is spaced", async () => {
+  const line = fc.record({ depth: fc.nat(3), end: fc.constantFrom("", " ", "\t "), quote: fc.constantFrom("'", "’") });
+  await fc.assert(
+    fc.property(
+      fc.array(line, { minLength: 1 }),
+      fc.nat(),
+      fc.constantFrom("\t", "  ", "    "),
+      (lines, pick, unit) => {
+        const changed = pick % lines.length;
+        const word = (at: number, edited: boolean): string => edited && at === changed ? "new" : "old";
+        const file = (edited: boolean): string =>
+          lines.map(({ depth, end, quote }, at) =>
+            `${unit.repeat(depth + 1)}${word(at, edited)}${quote}${at};${at === changed ? "" : end}\n`
+          ).join("");
+        const quoted = (edited: boolean): string =>
+          lines.map(({ depth }, at) => `${"   ".repeat(depth + 1)}${word(at, edited)}'${at};\n`).join("");
+        assert.equal(
+          replaceText(file(false), { old: quoted(false), replacement: quoted(true), all: false }).text,
+          file(true),
+        );
+      },
+    ),
+    { seed: 1, numRuns: 500 },
+  );
+});
+
+Deno.test("a loose edit never changes anything but blanks and typography beyond what was asked", async () => {
+  const text = fc.string({ unit: fc.constantFrom("a", "b", " ", " ", "\t", "\n", "\r\n", "\r ", "\u00a0", "’", "'") });
+  const bare = (text: string): string => text.replace(/[ \t\r\u00a0]/g, "").replaceAll("’", "'");
+  await fc.assert(
+    fc.property(text, text, text, text, (before, middle, after, change) => {
+      const old = `<${middle.replaceAll("’", "'").replaceAll("\t", "  ")}>`;
+      const edit = { old, replacement: `[${change}]`, all: false };
+      let result: string;
+      try {
+        result = replaceText(`${before}<${middle}>${after}`, edit).text;
+      } catch (error) {
+        return assert.match(error.message, /not in the file/);
+      }
+      assert.equal(bare(result), bare(`${before}[${change}]${after}`));
+    }),
+    { seed: 1, numRuns: 3_000 },
+  );
+});
+
+Deno.test("a loose edit that is ambiguous or nests differently is refused, and the hint shows the likeliest place", () => {
+  const edit = (file: string, old: string, replacement = "x") => () =>
+    replaceText(file, { old, replacement, all: false });
+  assert.throws(edit("a(“x”)\na(“x”) \n", 'a("x")'), /more than once \(lines 1, 2\)/);
+  assert.throws(edit("if a:\n\tb()\nc()\n", "if a:\n    b()\n    c()"), /not in the file/);
+  assert.throws(edit("foobar\n", "foo "), /not in the file/);
+  const file = "try {\n  open();\n}\n\ntry {\n  total = sum(items);\n  show(total);\n}\n";
+  assert.throws(
+    edit(file, "try {\n  total = sum(item);\n  show(total);"),
+    /differs at line 6. From line 5 the file has:\ntry {\n  total/,
+  );
+  assert.throws(edit(file, "total = sum(item);", "total = sum(items);"), /line 6. new_text is there already/);
+  assert.throws(edit(file, "2\t  open();"), /Leave out the line numbers/);
+});
+
+Deno.test("a UTF-8 file with a stray byte stays UTF-8, and an edit keeps the byte", async () => {
+  const damaged = (before: string, byte: number, after: string) =>
+    Buffer.from([...Buffer.from(before), byte, ...Buffer.from(after)]);
+  for (const [start, byte] of [["café → ", 0xe9], ["é", 0x80], ["plain ", 0xff], ["\uFEFF", 0xe9]] as const) {
+    using folder = folderWith({ f: damaged(start, byte, " one\n") });
+    assert.equal(
+      (await folder.run("read_file", { path: "f" })).toWellFormed(),
+      `1\t${start.replace("\uFEFF", "")}\ufffd one`,
+    );
+    await folder.run("edit_file", { path: "f", old_text: "\ufffd one", new_text: "\ufffd twö😀" });
+    assert.deepEqual(folder.bytes("f"), damaged(start, byte, " twö😀\n"));
+    await folder.run("write_file", { path: "f", content: "naïve\n" });
+    assert.equal(folder.bytes("f").toString().replace("\uFEFF", ""), "naïve\n");
+  }
+  using folder = folderWith({ f: damaged("plain ", 0xa0, "\n") });
+  await folder.run("write_file", { path: "f", content: "naïve\n" });
+  assert.equal(folder.bytes("f").toString(), "naïve\n");
+});
+
+Deno.test("whatever bytes a text file holds, an edit keeps all but its own", async () => {
+  using folder = folderWith({});
+  const piece = fc.oneof(
+    fc.uint8Array({ min: 0x80, maxLength: 3 }),
+    fc.constantFrom("é", "→", "😀", " ").map(Buffer.from),
+  );
+  await fc.assert(
+    fc.asyncProperty(fc.array(piece), async (pieces) => {
+      Deno.writeFileSync(join(folder.root, "f"), Buffer.concat([Buffer.from("a"), ...pieces]));
+      await folder.run("edit_file", { path: "f", old_text: "a", new_text: "b" });
+      assert.deepEqual(folder.bytes("f"), Buffer.concat([Buffer.from("b"), ...pieces]));
+    }),
+    { seed: 1 },
+  );
 });

@@ -1,7 +1,10 @@
 import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fridayProblem } from "../../src/agents/friday/problem.ts";
+import { addUsage } from "../../src/model/usage.ts";
 import { generate } from "../../src/toolbox/llm.ts";
 import { chooseModel } from "../../src/toolbox/providers.ts";
+import { chatChunk, eventStream, ROUTER } from "../support/friday.ts";
 import { calls, localServer, plainSettings, PROVIDERS, scriptedProvider } from "../support/tool_fixtures.ts";
 
 const messages = [{ role: "user", content: "Hello" }];
@@ -170,4 +173,142 @@ Deno.test("with only a key and a base URL, each provider's default model can cal
     assert.equal(message.calls[0].name, "go", key);
     assert.equal(provider.paths()[0].endsWith("/chat/completions"), model === "llama3");
   }
+});
+
+const answered = (): Response => eventStream([chatChunk({ content: "Hi" }, "stop")]);
+const bodiesOf = (server: ReturnType<typeof localServer>) => server.requests.map(({ body }) => JSON.parse(body));
+const cached = { anthropic: { cacheControl: { type: "ephemeral" } } };
+
+Deno.test("cached tokens are booked apart, and stay part of the input", async () => {
+  const read = { prompt_tokens: 100, completion_tokens: 1, prompt_tokens_details: { cached_tokens: 70 } };
+  await using router = localServer(() =>
+    eventStream([chatChunk({ content: "Hi" }, "stop"), { choices: [], usage: read }])
+  );
+  const usage = { input_tokens: 10, output_tokens: 1, cache_read_input_tokens: 70, cache_creation_input_tokens: 20 };
+  await using claude = localServer(() =>
+    Response.json({ type: "message", content: [], stop_reason: "end_turn", usage })
+  );
+  const answers = [await ask(ROUTER.llm(router.url)), await ask(anthropic.llm(claude.url))];
+  assert.deepEqual(answers.map(({ usage }) => ({ ...usage, cost_usd: null })).reduce(addUsage), {
+    input_tokens: 200,
+    output_tokens: 2,
+    cache_read_tokens: 140,
+    cache_write_tokens: 20,
+    cost_usd: null,
+  });
+});
+
+Deno.test("after a step of many calls the end of the request before is marked too, and only for Claude", async () => {
+  await using server = localServer(answered);
+  const step = Array.from({ length: 14 }, (_, n) => ({ id: `c${n}`, name: "read", input: {} }));
+  const results = step.map(({ id, name }) => ({ role: "tool", id, name, content: "text" }));
+  const request = {
+    messages: [...messages, { role: "assistant", content: "", calls: step }, ...results],
+    provider_options: cached,
+  };
+  await ask(ROUTER.llm(server.url), request);
+  await ask(ROUTER.llm(server.url), { ...request, model: "router:qwen/qwen3" });
+  const marked = bodiesOf(server).map(({ messages }) =>
+    messages.flatMap(({ content }, at) => content?.[0]?.cache_control ? [at] : [])
+  );
+  assert.deepEqual(marked, [[0, 15], []]);
+});
+
+Deno.test("a server that refuses streams or cache marks is asked without them", async () => {
+  const whole = { choices: [{ message: { role: "assistant", content: "Hi" }, finish_reason: "stop" }] };
+  const server = localServer(() => {
+    const unknown = /stream_options|cache_control/.exec(server.requests.at(-1).body);
+    return unknown ? failing(400, { message: `Unknown field ${unknown}` }) : Response.json(whole);
+  });
+  await using _ = server;
+  assert.equal((await ask(ROUTER.llm(server.url), { provider_options: cached })).text, "Hi");
+  assert.equal(server.requests.length, 3);
+  const providers = { router: { baseUrl: server.url, stream: false } };
+  assert.deepEqual([(await ask(ROUTER.llm(server.url, { providers }))).text, server.requests.length], ["Hi", 4]);
+});
+
+Deno.test("an answer that breaks off is asked for again, and is never given as a whole one", async () => {
+  const half = chatChunk({ content: "Half" });
+  async function* dropped() {
+    yield half;
+    await sleep(100);
+    throw new Error("This test drops the connection on purpose.");
+  }
+  const claudeHalf = [
+    { type: "message_start", message: { id: "m", usage: { input_tokens: 1 } } },
+    { type: "content_block_start", index: 0, content_block: { type: "text", text: "" } },
+    { type: "content_block_delta", index: 0, delta: { type: "text_delta", text: "Half" } },
+  ];
+  const overloaded = { type: "error", error: { type: "overloaded_error", message: "Overloaded" } };
+  const [, openai] = PROVIDERS;
+  const breaks = [
+    [ROUTER, () => [half]],
+    [ROUTER, dropped],
+    [anthropic, () => claudeHalf],
+    [anthropic, () => [...claudeHalf, overloaded]],
+    [google, () => [{ candidates: [{ content: { role: "model", parts: [{ text: "Half" }] } }] }]],
+    [
+      openai,
+      () => [{ type: "response.output_item.added", output_index: 0, item: { type: "message", id: "m" } }, {
+        type: "response.output_text.delta",
+        item_id: "m",
+        delta: "Half",
+      }],
+    ],
+  ] as const;
+  await Promise.all(breaks.map(async ([{ llm }, events], index) => {
+    await using server = localServer(() => eventStream(events()));
+    await assert.rejects(ask(llm(server.url, { retries: 1 })), /broke off.*stream to false/, `case ${index}`);
+    assert.equal(server.requests.length, 2, `case ${index}`);
+  }));
+  const streams = [eventStream([half]), answered()];
+  await using server = localServer(() => streams.shift()!);
+  assert.equal((await ask(ROUTER.llm(server.url))).text, "Hi");
+});
+
+Deno.test("an error within a stream gets its reason", async () => {
+  await using server = localServer(() => eventStream([{ error: { message: "The context length was exceeded" } }]));
+  await assert.rejects(ask(ROUTER.llm(server.url)), { reason: "too_long" });
+  assert.equal(server.requests.length, 1);
+});
+
+Deno.test("signed reasoning that a server refuses is left out", async () => {
+  const content = [{ type: "thinking", thinking: "Hm.", signature: "sig-1" }, { type: "text", text: "Hi" }];
+  const server = localServer(() =>
+    server.requests.at(-1).body.includes("sig-1")
+      ? failing(400, { type: "invalid_request_error", message: "Invalid `signature` in `thinking` block" })
+      : Response.json({
+        type: "message",
+        content,
+        stop_reason: "end_turn",
+        usage: { input_tokens: 1, output_tokens: 1 },
+      })
+  );
+  await using _ = server;
+  const { message } = await ask(anthropic.llm(server.url));
+  assert.equal((await ask(anthropic.llm(server.url), { messages: [...messages, message, ...messages] })).text, "Hi");
+});
+
+Deno.test("flat provider options are for the chosen provider, and carry no keys or endpoints", async () => {
+  await using server = localServer(() => failing(400, { message: "No." }));
+  const provider_options = {
+    effort: "low",
+    top_k: 3,
+    env: { TOKEN: "secret" },
+    router: { top_k: 5 },
+    google: { a: 1 },
+  };
+  for (const { llm } of [anthropic, ROUTER]) {
+    await assert.rejects(ask(llm(server.url), { provider_options }), /HTTP 400/);
+  }
+  const [claude, chat] = bodiesOf(server);
+  assert.deepEqual([claude.output_config.effort, chat.effort, chat.top_k], ["low", "low", 5]);
+  assert.doesNotMatch(JSON.stringify([claude, chat]), /secret|google/);
+  await assert.rejects(
+    ask(ROUTER.llm(server.url), { provider_options: { api_base: "x" } }),
+    /only from llm\.providers/,
+  );
+  const keys = { provider_options: { env: { ANTHROPIC_API_KEY: "secret" } } };
+  await assert.rejects(ask(ROUTER.llm(server.url), keys), /HTTP 400/);
+  assert.doesNotMatch(server.requests[2].body, /secret/);
 });

@@ -79,16 +79,17 @@ instructions and the tools take ${fixed} of them.`;
         const remedy = "Give the model a larger context (in Ollama, with OLLAMA_CONTEXT_LENGTH), or use another.";
         throw new LlmError(`${refusal} ${cause} ${remedy}`.trim());
       }
-      await this.#fit(fixed);
-      const sent = this.tokens;
       try {
+        await this.#fit(fixed);
+        const sent = this.tokens;
         const answer = await this.#generate(this.#messages, { live: true });
-        limits.context = answer.contextTokens ?? limits.context;
+        limits.context = Math.min(limits.context, answer.contextTokens ?? Infinity);
         // A server that names its context may have cut the prompt to fit it.
         if (sent > (answer.contextTokens ?? Infinity)) continue;
         this.#density = Math.min(3, Math.max(1, this.#density * answer.usage.inputTokens / sent));
         return answer;
       } catch (error) {
+        const sent = this.tokens;
         const asked = limits.outputTokens(sent);
         if (!(error instanceof LlmError) || !limits.learn(error, { sent, asked })) throw error;
         if (refusals === MOST_REFUSALS && error.reason !== "too_long") throw error;

@@ -8,6 +8,7 @@ const MOST_OUTPUT = 128_000;
 const LEAST_OUTPUT = 1_000;
 /** The share of a known context that a request may fill. The rest is for the answer. */
 const INPUT_SHARE = 0.75;
+const MARGIN = 1.15;
 
 const ABOUT_OUTPUT = /max.?(completion|output|new)?.?tokens|(output|completion) tokens|in the (completion|output)/i;
 /** The ways in which servers name the size of their context when they refuse a request. */
@@ -41,9 +42,9 @@ export class Limits {
     return Math.min(this.configured.contextTokens ?? REQUEST_TOKENS, this.context * INPUT_SHARE);
   }
 
-  /** The longest answer to ask for, after a request of `sent` tokens. */
+  /** The longest answer to ask for, after a request of `sent` tokens, which is an estimate. */
   outputTokens(sent: number): number {
-    return Math.min(this.#output, Math.max(LEAST_OUTPUT, Math.floor(this.context - sent)));
+    return Math.min(this.#output, Math.max(LEAST_OUTPUT, Math.floor(this.context - sent * MARGIN)));
   }
 
   /** Allows longer answers from now on. False if the next one can be no longer than the last. */

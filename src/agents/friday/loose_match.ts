@@ -19,15 +19,19 @@ export interface Match {
 
 /** `text` without what a loose match overlooks: lookalikes, blanks at the ends of lines, and the width of the rest. */
 export function fold(text: string): string {
-  return plain(text).replace(/[ \t]+/g, " ").replace(/^ | $/gm, "");
+  return plain(text).replace(/[ \t]+/g, " ").replace(/(?<![^\n]) | (?![^\n])/g, "");
 }
 
 function plain(text: string): string {
   return LOOKALIKES.reduce((result, [fancy, character]) => result.replace(fancy, character), text);
 }
 
+function unindented(line = ""): string {
+  return line.slice(indentOf(line).length);
+}
+
 function indentOf(line: string): string {
-  return line.slice(0, line.length - line.trimStart().length);
+  return line.slice(0, plain(line).search(/[^ \t]|$/));
 }
 
 /** Where in `line` the character is that has `offset` in its folded form. */
@@ -73,8 +77,8 @@ function indenter(pairs: [string, string][]): ((indent: string) => string) | nul
 
 /** `line`, which the model made from `old`, with the quotes and blanks that `actual` has in the parts that it kept. */
 function respell(line: string, { old, actual }: { old: string; actual: string }): string {
-  const [tokens = [], before = [], real = []] = [line, old, actual].map((text) => text.trim().match(TOKEN) ?? []);
-  if (before.length !== real.length) return line.trimStart();
+  const [tokens = [], before = [], real = []] = [line, old, actual].map((text) => text.trimEnd().match(TOKEN) ?? []);
+  if (before.length !== real.length) return line;
   const spellings = Map.groupBy(real, (_, at) => before[at]);
   const uses = Map.groupBy(tokens, (token) => token);
   const pending = new Map([...spellings].map(([token, forms]) => [token, forms.values()]));
@@ -104,12 +108,9 @@ function adapt(
     if (added) {
       for (const [index, line] of value.entries()) {
         const at = index < replaced ? passed - replaced + index : -1;
-        const body = respell(line, { old: before[at] ?? "", actual: real[at] ?? "" });
-        lines.push(
-          line.trim() === "" || (inLine && lines.length === 0)
-            ? indentOf(line) + body.trimStart()
-            : indent(indentOf(line)) + body,
-        );
+        const body = respell(unindented(line), { old: unindented(before[at]), actual: unindented(real[at]) });
+        const asWritten = line === "" || (inLine && lines.length === 0);
+        lines.push((asWritten ? indentOf(line) : indent(indentOf(line))) + body);
       }
     } else if (!removed) lines.push(...real.slice(passed, passed + count));
     passed += added ? 0 : count;
@@ -144,7 +145,8 @@ export function* looseMatches(
     if ((blankBefore && !opens && previous.trim()) || (blankAfter && !closes && next.trim())) continue;
     const { from, line, column } = locate(at);
     const offset = opens ? line.length : unfoldedOffset(line, column);
-    const start = from + (blankBefore ? line.slice(0, offset).trimEnd().length : offset);
+    let start = from + offset;
+    while (blankBefore && start > from && indentOf(text.charAt(start - 1)) !== "") start--;
 
     const spanned = lines.slice(cursor.line, cursor.line + height);
     const last = spanned.pop() ?? "";

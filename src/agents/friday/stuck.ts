@@ -70,12 +70,15 @@ const CALL_MARKUP = new RegExp(
   "m",
 );
 
+const ARGUMENTS = /["'](\w*(arguments|args|parameters|params|input)|path|command|pattern)["']\s*:/;
+
 /** Whether an answer is a call of one of the tools `names`, written as text. Code within a sentence is not. */
 export function isCallAsText(text: string, names: string[]): boolean {
   const spoken = text.replace(/(?<!`)`[^`\n]+`(?!`)/g, "");
   const name = `(?:\\w+\\.)?(${names.map(RegExp.escape).join("|")})`;
+  const named = new RegExp(`["'](name|tool|tool_name|function|action)["']\\s*:\\s*["']${name}["']`);
+  if (named.test(spoken) && ARGUMENTS.test(spoken)) return true;
   const call = [
-    `["'](name|tool|tool_name|function|action)["']\\s*:\\s*["']${name}["']\\s*[,}]`,
     `<function=${name}>|invoke name="${name}"|^\\s*<${name}[ >]`,
     `^\\s*(print\\(|\\[)?${name}\\(\\s*(\\{\\s*"|\\w+=)`,
     `\\[calls ${name}\\]`,
