@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { asksForNotes, fridayOn, ROUTER, toolResults } from "../support/friday.ts";
+import { asksForNotes, chatChunk, eventStream, fridayOn, ROUTER, toolResults } from "../support/friday.ts";
 import { calls, PROVIDERS } from "../support/tool_fixtures.ts";
 import type { Answer } from "../support/world.ts";
 
@@ -92,6 +92,15 @@ Deno.test("notes are asked for at the end of the cached conversation, and a foll
   assert.ok(next.messages.at(-1).content.includes(message));
 });
 
+Deno.test("if the server refuses to be asked for notes after a result, they are written from a record", async () => {
+  const { seen, script } = reader(2);
+  const server = (body: Answer): Response | undefined =>
+    body?.tools && asksForNotes(body) ? refusal("Unexpected role 'user' after role 'tool'") : undefined;
+  await using friday = await fridayOn(script, { files: sources(2), options: { contextTokens: 10_000 }, server });
+  assert.deepEqual([(await friday.run()).status, seen.size], ["succeeded", 2 * LINES]);
+  assert.match(friday.requests.at(-1).messages[1].content, /Notes: read \d+ lines/);
+});
+
 Deno.test("friday fits the context that Ollama reports, and fails with the remedy if that is too small", async () => {
   const loaded = (context_length: number) => (_: Answer, path: string) =>
     path === "/api/ps" ? Response.json({ models: [{ name: "qwen3:8b", context_length }] }) : undefined;
@@ -129,6 +138,14 @@ Deno.test("Claude's cache is used beside other providerOptions and through a rou
     JSON.stringify(await lastBody(anthropic, { anthropic: { cacheControl: null } })),
     /cache_control/,
   );
+});
+
+Deno.test("a run's usage counts cached tokens apart", async () => {
+  const usage = { prompt_tokens: 100, completion_tokens: 1, prompt_tokens_details: { cached_tokens: 70 } };
+  const server = (): Response => eventStream([chatChunk({ content: "Done." }, "stop"), { choices: [], usage }]);
+  await using friday = await fridayOn([], { provider: ROUTER, server });
+  const run = await friday.run();
+  assert.deepEqual([run.usage.input_tokens, run.usage.cache_read_tokens], [100, 70]);
 });
 
 Deno.test("a follow-up replays signed thinking only while the tools and instructions are the same", async () => {

@@ -30,7 +30,7 @@ export function toolResults(request: Answer): string[] {
 }
 
 export function asksForNotes(request: Answer): boolean {
-  return /go on from your notes/.test(request.messages.at(-1).content);
+  return JSON.stringify(request.messages).includes("go on from your notes");
 }
 
 /** A response of server-sent events. `events` may take its time, or throw to break the connection. */

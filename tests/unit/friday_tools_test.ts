@@ -225,7 +225,7 @@ Deno.test("a loose edit that is ambiguous or nests differently is refused, and t
   const file = "try {\n  open();\n}\n\ntry {\n  total = sum(items);\n  show(total);\n}\n";
   assert.throws(
     edit(file, "try {\n  total = sum(item);\n  show(total);"),
-    /differs at line 6. From line 5 the file has:\ntry {\n  total/,
+    /differs at line 6. From line 5 the file has:\ntry {\n {2}total/,
   );
   assert.throws(edit(file, "total = sum(item);", "total = sum(items);"), /line 6. new_text is there already/);
   assert.throws(edit(file, "2\t  open();"), /Leave out the line numbers/);

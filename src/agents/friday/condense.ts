@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { clip } from "../../model/text.ts";
-import type { LlmMessage } from "../../sdk/llm.ts";
+import type { LlmFailure, LlmMessage } from "../../sdk/llm.ts";
 import { LlmError, type LlmResponse } from "../../sdk/mod.ts";
 
 /** On the low side, as it is for code. */
@@ -35,6 +35,15 @@ function record(messages: LlmMessage[], length: number): string {
   }
 }
 
+/** The text of an answer. Empty if it is no notes, or if the request fails for one of the `tolerated` reasons. */
+async function notesIn(asked: Promise<LlmResponse> | undefined, tolerated: LlmFailure[]): Promise<string> {
+  const answer = await asked?.catch((error) => {
+    if (!(error instanceof LlmError) || !tolerated.includes(error.reason)) throw error;
+  });
+  if (!answer || answer.message.calls?.length || ["content-filter", "error"].includes(answer.finishReason)) return "";
+  return answer.text.trim();
+}
+
 /** What to remember of `messages`: the model's notes, or a shortened record if it writes none. Never empty. */
 export async function writeNotes(messages: LlmMessage[], options: NotesOptions): Promise<string> {
   const { lengths, askInPlace, askAfresh } = options;
@@ -43,16 +52,11 @@ export async function writeNotes(messages: LlmMessage[], options: NotesOptions):
 Call no tool. Write them now: every request and constraint, what was learned (with paths and names), what was changed, \
 what was tried and failed, how the tests stand, and what remains to do. Keep what still matters from earlier notes. Be \
 exact, and use at most ${Math.floor(Math.min(lengths.notes / 8, 2_000))} words.`;
-  const attempts = [
-    () => askInPlace?.([...messages, { role: "user", content: request }]),
-    () => askAfresh([{ role: "user", content: `${record(messages, lengths.record)}\n\n${request}` }]),
-  ];
-  for (const attempt of attempts) {
-    const answer = await attempt()?.catch((error) => {
-      if (!(error instanceof LlmError) || error.reason !== "too_long") throw error;
-    });
-    const whole = answer && !answer.message.calls?.length && !["content-filter", "error"].includes(answer.finishReason);
-    if (whole && answer.text.trim()) return clip(answer.text.trim(), lengths.notes);
-  }
-  return record(messages, lengths.notes);
+  // Some servers refuse a person's message straight after a tool's result.
+  const inPlace = askInPlace?.([...messages, { role: "user", content: request }]);
+  const notes = await notesIn(inPlace, ["too_long", "other"]) ||
+    await notesIn(askAfresh([{ role: "user", content: `${record(messages, lengths.record)}\n\n${request}` }]), [
+      "too_long",
+    ]);
+  return notes ? clip(notes, lengths.notes) : record(messages, lengths.notes);
 }
