@@ -79,10 +79,11 @@ export function markForAnthropic(messages: ModelMessage[], cacheControl: Record<
 export function markForRouter(body: string, cache_control: Record<string, string>): string {
   const request: { messages: { role: string; content: unknown }[] } = JSON.parse(body);
   const { messages } = request;
-  for (const at of [...earlierMarks(messages), messages.length - 1]) {
-    const message = messages[at];
-    if (typeof message?.content !== "string" || message.content === "") continue;
-    message.content = [{ type: "text", text: message.content, cache_control }];
+  const marks = [...earlierMarks(messages), messages.length - 1];
+  for (const [at, message] of messages.entries()) {
+    if (message.role === "assistant" || typeof message.content !== "string" || message.content === "") continue;
+    // A message has the same form with a mark and without, so that the prefix stays the same.
+    message.content = [{ type: "text", text: message.content, ...marks.includes(at) && { cache_control } }];
   }
   return JSON.stringify(request);
 }
