@@ -5,6 +5,8 @@ export interface LlmTool {
   name: string;
   description: string;
   input_schema: Record<string, unknown>;
+  /** Set in a list of tools, on one that says that it changes nothing. */
+  read_only?: boolean;
 }
 
 export interface LlmCall {
@@ -19,7 +21,7 @@ export interface AssistantMessage {
   content: string;
   calls?: LlmCall[];
   /** The answer as its provider wants it back, with reasoning signatures. Keep it unchanged, or drop it. */
-  replay?: { model: string; parts: unknown[] };
+  replay?: { model: string; parts: unknown[]; prefix?: string };
 }
 
 export type LlmMessage =
@@ -39,6 +41,8 @@ export interface LlmRequest {
   tools?: LlmTool[];
   /** A JSON Schema. With it, the response has an `object`. */
   schema?: Record<string, unknown>;
+  /** Puts the answer's words and reasoning in the run's log while they are written. */
+  live?: boolean;
 }
 
 export interface LlmResponse {
@@ -47,7 +51,10 @@ export interface LlmResponse {
   object: unknown;
   /** As `provider:model`. */
   model: string;
-  usage: { input_tokens: number; output_tokens: number };
+  /** The cached tokens are parts of `input_tokens`, and are absent if there were none. */
+  usage: { input_tokens: number; output_tokens: number; cache_read_tokens?: number; cache_write_tokens?: number };
+  /** How many tokens the model's context holds, if its server says so. */
+  context_tokens?: number;
   /** `stop`, `length`, `tool-calls`, `content-filter`, or another word of the AI SDK's. */
   finish_reason: string;
   reasoning: string;
