@@ -19,6 +19,8 @@ export interface ToolDefinition {
   name: string;
   description: string;
   inputSchema: JsonSchema;
+  /** Set if the tool says that it changes nothing, so that calls of it may run at the same time. */
+  readOnly?: boolean;
 }
 
 export interface Tools {
@@ -36,6 +38,8 @@ export interface LlmOptions {
   providerOptions?: Record<string, Record<string, unknown>>;
   /** What the model may ask for. Its requests come back in `message.calls`, for the agent to carry out. */
   tools?: ToolDefinition[];
+  /** Puts the answer's words and reasoning in the run's log while they are written. */
+  live?: boolean;
 }
 
 export interface LlmResponse<T = null> {
@@ -43,7 +47,10 @@ export interface LlmResponse<T = null> {
   object: T;
   /** As `provider:model`. */
   model: string;
-  usage: { inputTokens: number; outputTokens: number };
+  /** The cached tokens are part of `inputTokens`. */
+  usage: { inputTokens: number; outputTokens: number; cacheReadTokens?: number; cacheWriteTokens?: number };
+  /** How many tokens the model's context holds, if its server says so. */
+  contextTokens?: number;
   /** `stop`, `length`, `tool-calls` or `content-filter`, as a rule. */
   finishReason: string;
   reasoning: string;

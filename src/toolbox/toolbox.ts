@@ -1,10 +1,11 @@
 import { FridayError } from "../model/errors.ts";
+import type { LlmTool } from "../sdk/llm.ts";
 import { openRouter, type RouterOptions } from "./router.ts";
 import { type Arguments, resultText } from "./source.ts";
 
 /** What stands behind a code agent's `ctx.tools`. */
 export interface Toolbox extends AsyncDisposable {
-  list(): Promise<{ name: string; description: string; input_schema: Record<string, unknown> }[]>;
+  list(): Promise<LlmTool[]>;
   /** Gives the tool's structured content, else its text as a JSON object, else `{text}`. Throws a `FridayError`. */
   call(name: string, args: Arguments): Promise<Record<string, unknown>>;
 }
@@ -22,8 +23,8 @@ export async function openToolbox(options: RouterOptions): Promise<Toolbox> {
   const router = await openRouter(options);
   return {
     list: async () =>
-      (await router.list()).map(({ name, description = "", inputSchema }) => {
-        return { name, description, input_schema: inputSchema };
+      (await router.list()).map(({ name, description = "", inputSchema, annotations }) => {
+        return { name, description, input_schema: inputSchema, ...annotations?.readOnlyHint && { read_only: true } };
       }),
     async call(name, args) {
       const result = await router.call(name, args);

@@ -16,7 +16,9 @@ function toolsOver(channel: Channel): Tools {
   return {
     async list() {
       const tools = await channel.call<LlmTool[]>("tools.list", null, failure);
-      return tools.map(({ name, description, input_schema }) => ({ name, description, inputSchema: input_schema }));
+      return tools.map(({ name, description, input_schema, read_only }) => {
+        return { name, description, inputSchema: input_schema, readOnly: read_only };
+      });
     },
     call: (name, args = {}) => channel.call("tools.call", { name, args }, failure),
   };
@@ -30,6 +32,7 @@ function llmOver(channel: Channel): Llm {
       max_tokens: options.maxTokens,
       temperature: options.temperature,
       provider_options: options.providerOptions,
+      live: options.live,
       tools: options.tools?.map(({ name, description, inputSchema }) => ({
         name,
         description,
@@ -38,7 +41,7 @@ function llmOver(channel: Channel): Llm {
       schema: schema && toJsonSchema(schema, "input"),
     };
     const failure = (message: string, reason?: string): Error => new LlmError(message, reason as LlmFailure);
-    const { finish_reason, usage, object, ...rest } = await channel.call<WireResponse>(
+    const { finish_reason, usage, object, context_tokens, ...rest } = await channel.call<WireResponse>(
       "llm.generate",
       request,
       failure,
@@ -48,7 +51,13 @@ function llmOver(channel: Channel): Llm {
     return {
       ...rest,
       object: (checked ? checked.data : object) as T,
-      usage: { inputTokens: usage.input_tokens, outputTokens: usage.output_tokens },
+      usage: {
+        inputTokens: usage.input_tokens,
+        outputTokens: usage.output_tokens,
+        cacheReadTokens: usage.cache_read_tokens,
+        cacheWriteTokens: usage.cache_write_tokens,
+      },
+      contextTokens: context_tokens,
       finishReason: finish_reason,
     };
   }

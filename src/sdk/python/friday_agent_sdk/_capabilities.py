@@ -31,6 +31,7 @@ class ToolDefinition:
     name: str
     description: str
     input_schema: Json
+    read_only: bool = False
 
 
 @dataclass
