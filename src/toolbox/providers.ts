@@ -62,6 +62,9 @@ const BUILT_IN = new Map<string, BuiltIn>(Object.entries({
   ollama: { api: "chat", baseUrl: "http://127.0.0.1:11434/v1", urlVariable: "OLLAMA_BASE_URL", keyVariables: [] },
 }));
 
+/** The variables from which models' keys are read. */
+export const MODEL_KEY_VARIABLES: string[] = [...BUILT_IN.values()].flatMap(({ keyVariables }) => keyVariables);
+
 const NO_MODEL = "No model is set up. Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, " +
   'or name a model in the config, such as {"llm": {"model": "ollama:qwen3-coder"}}.';
 
