@@ -1,8 +1,8 @@
 import { printParseErrorCode, stripComments, visit } from "jsonc-parser";
+import { parseKeepingDigits } from "../model/exact_json.ts";
+import type { JsonObject } from "../model/json.ts";
 
-export type JsonObject = Record<string, unknown>;
-
-/** An object, and its text as strict JSON, which keeps numbers that JavaScript would round. */
+/** An object, and its text as strict JSON, which keeps every number as it was written. */
 export interface ParsedObject {
   value: JsonObject;
   json: string;
@@ -13,11 +13,17 @@ export interface Fault {
   fault: string;
 }
 
-/** A string, which stays, or a comma before a closing bracket. */
-const TRAILING_COMMA = /("[^"\\]*(?:\\.[^"\\]*)*")|,(?=\s*[\]}])/g;
+/** A string, up to the end of its line at most. A loop over its escapes would overflow the stack on millions. */
+export const STRING = String.raw`"[^\n]*?(?:"(?<=[^\\](?:\\\\)*")|(?=\n)|$)`;
 
-/** A string or a comment, which stays, or a space that JSON does not know. */
-const ODD_SPACE = /("[^"\\\n]*(?:\\.[^"\\\n]*)*"?|\/\/[^\r\n]*|\/\*[^]*?(?:\*\/|$))|[^\S \t\r\n]|\u200b/g;
+/** A string, which stays, or a comma before a closing bracket. */
+const TRAILING_COMMA = new RegExp(String.raw`(${STRING})|,(?=\s*[\]}])`, "g");
+
+/** A string or a comment, which stays, or a `#` comment or a space that the library does not know. */
+const ODD_SPACE = new RegExp(
+  String.raw`(${STRING}|//[^\r\n]*|/\*[^]*?(?:\*/|$))|#(?=\s)[^\r\n]*|[^\S \t\r\n]|\u200b`,
+  "g",
+);
 
 /** Where and why `source` is broken, if it is. */
 function firstFault(source: string): Fault | null {
@@ -40,12 +46,27 @@ function firstFault(source: string): Fault | null {
 /** Reads `source`, which opens with a brace. Comments, trailing commas and any kind of space are allowed. */
 export function readObject(source: string): ParsedObject | Fault {
   try {
-    return { value: JSON.parse(source), json: source };
+    return { value: parseKeepingDigits(source) as JsonObject, json: source };
   } catch {
-    const spaced = source.replace(ODD_SPACE, (_, kept?: string) => kept ?? " ");
+    const spaced = source.replace(ODD_SPACE, (odd, kept?: string) => kept ?? " ".repeat(odd.length));
     const fault = firstFault(spaced);
     if (fault) return fault;
     const json = stripComments(spaced, " ").replace(TRAILING_COMMA, "$1");
-    return { value: JSON.parse(json), json };
+    return { value: parseKeepingDigits(json) as JsonObject, json };
   }
+}
+
+/** The first key that one object in `json` has twice and that `counts`. `JSON.parse` would keep only its last value. */
+export function repeatedKey(json: string, counts: (key: string) => boolean): string | undefined {
+  const open: Set<string>[] = [];
+  let repeated: string | undefined;
+  visit(json, {
+    onObjectBegin: () => void open.push(new Set()),
+    onObjectEnd: () => void open.pop(),
+    onObjectProperty(key) {
+      if (open.at(-1)?.has(key) && counts(key)) repeated ??= key;
+      open.at(-1)?.add(key);
+    },
+  });
+  return repeated;
 }

@@ -1,141 +1,199 @@
+/** Decides what the input is. Where that is in doubt, it refuses: an agent acts on what it is given. */
+import { type Candidate, everyCandidate, keyedCandidates, type Readable } from "./candidates.ts";
 import { PARSE_LIMITS, ParseError } from "./error.ts";
-import { Keys } from "./keys.ts";
-import { type Fault, type JsonObject, readObject } from "./lenient_json.ts";
-import { ObjectScanner } from "./scanner.ts";
-import { type Part, searchOrder, type Span } from "./sections.ts";
+import { hintedValues, stringsOf } from "./hints.ts";
+import { isRespelling, Keys, keysIn, LOOSE_MEMBER } from "./keys.ts";
+import { repeatedKey } from "./lenient_json.ts";
+import { type Passage, searchOrder } from "./sections.ts";
+import { isSame, type Target } from "./targets.ts";
 
-/** Wording a problem is slow, and only the first is reported, so it is put off. */
-export type Fit<T> = { value: T } | { problem(): string };
-
-/** What a search looks for. */
-export interface Target<T> {
-  /** An object that names one of these is meant for this target. With none, every object is. */
-  keys: string[];
-  fit(object: JsonObject): Fit<T>;
-}
-
-export interface Found<T> {
+export interface Found<T> extends Readable {
   value: T;
-  /** The object that it came from, as strict JSON. */
-  json: string;
 }
 
-/** The first complaint of each kind. */
-interface Complaints {
-  misfit?: string;
-  broken?: Fault;
+/** Why a candidate is not the input. */
+interface Objection {
+  at: number;
+  words(): string;
+  /** Whether it gives way to `found`, as a format hint does to the object that follows it. */
+  yieldsTo?(found: Found<unknown>): boolean;
 }
 
-const TOO_DEEP: Fault = { offset: 0, fault: `it nests more than ${PARSE_LIMITS.depth} levels deep` };
-const LOOSE: Fault = { offset: 0, fault: 'keys need plain double quotes (")' };
-
-function refusal(prompt: string, { misfit, broken }: Complaints): ParseError {
-  if (!broken) return new ParseError(misfit);
-  let line = 1;
-  for (let at = prompt.indexOf("\n"); at >= 0 && at < broken.offset; at = prompt.indexOf("\n", at + 1)) line++;
-  const words = `The JSON on line ${line} of the prompt is broken: ${broken.fault}`;
-  return new ParseError(misfit ? `${misfit}\n${words}` : words);
+/** What one passage comes to. With an objection, its object cannot be trusted. */
+interface Verdict<T> {
+  found?: Found<T>;
+  objection?: Objection;
 }
 
-/** Tries the objects in one part of a prompt, and remembers why they failed. */
-class PartSearch<T> {
-  readonly complaints: Complaints = {};
-  readonly #text: string;
+const SHOWN_CHARACTERS = 300;
+const SET_ASIDE = "put it between <!-- and -->";
 
-  constructor(prompt: string, private readonly part: Part, private readonly target: Target<T>) {
-    this.#text = prompt.slice(part.start, part.end);
+function isEmpty(object: object): boolean {
+  return Object.keys(object).length === 0;
+}
+
+class Search<T> {
+  readonly #strings = new WeakMap<Found<unknown>, Set<string>>();
+
+  constructor(private readonly prompt: string, private readonly target: Target<T>) {}
+
+  /** The first part of the prompt that has anything meant for the target decides. */
+  run(): Found<T> {
+    const { keys: names, otherKeys = [] } = this.target;
+    const parts = searchOrder(this.prompt);
+    const [keys, others] = [new Keys(names), new Keys(otherKeys)];
+    for (const part of names.length > 0 ? parts : []) {
+      const found = this.#decide(part.map((passage) => this.#only(passage, keys))) ??
+        this.#decide(part.map((passage) => passage.typed && otherKeys.length > 0 ? this.#only(passage, others) : {}));
+      if (found) return found;
+    }
+    for (const part of parts) {
+      const verdicts = part.map((passage) => this.#first(passage));
+      const sound = verdicts.flatMap(({ found, objection }) => objection ? [] : found ?? []);
+      const found = sound.find(({ object }) => !isEmpty(object)) ?? sound[0] ?? this.#decide(verdicts);
+      if (found) return found;
+    }
+    const wanted = names.length > 0 ? ` Add one with the keys it needs from: ${names.join(", ")}` : "";
+    throw new ParseError(`No JSON object found in the prompt.${wanted}`);
   }
 
-  /** The first object that names one of the keys and fits. Objects that do not spell a key are never parsed. */
-  aimed(keys: Keys): Found<T> | null {
-    const text = this.#text;
-    const { hint } = keys;
-    const scanner = new ObjectScanner(text);
-    const filter: Filter = {
-      counts: (object) => keys.names.some((key) => Object.hasOwn(object, key)),
-      countsBroken: (source) => keys.quoted.test(source) || keys.loose.test(source),
-    };
-    hint.lastIndex = 0;
-    for (let match = hint.exec(text); match && scanner.next();) {
-      if (match.index < scanner.start) {
-        hint.lastIndex = scanner.start;
-        match = hint.exec(text);
-      }
-      if (!match || match.index >= scanner.end || scanner.empty) continue;
-      if (scanner.loose && !keys.loose.test(text.slice(scanner.start, scanner.end))) scanner.enter();
+  /** The input in one part, if it has any. One step's result is not held against another's. */
+  #decide(verdicts: Verdict<T>[]): Found<T> | undefined {
+    const [found, ...more] = verdicts.flatMap(({ found, objection }) => objection ? [] : found ?? []);
+    const rival = found && more.find((other) => !this.#agree(found, other));
+    if (found && rival) throw this.#ambiguity(found, rival, "Put the one that is meant in the task or a follow-up.");
+    const { objection, found: beside } = verdicts.find(({ objection }) => objection) ?? {};
+    if (found || !objection) return found;
+    if (!beside) throw new ParseError(objection.words());
+    const [sound, faulty] = [this.#line(beside.at), this.#line(objection.at)];
+    throw new ParseError(
+      `${objection.words()}\nThe object on line ${sound} cannot stand in for what is on line ${faulty}. ` +
+        `Correct that, or if it is not input, ${SET_ASIDE}.`,
+    );
+  }
+
+  /** The one object in `passage` that names a key and fits. */
+  #only(passage: Passage, keys: Keys): Verdict<T> {
+    const fitting: Found<T>[] = [];
+    const hints: Found<T>[] = [];
+    const objections: Objection[] = [];
+    let certain = 0;
+    for (const candidate of keyedCandidates(passage, keys)) {
+      const judged = this.#judge(candidate, passage);
+      if ("words" in judged) objections.push(judged);
       else {
-        const found = this.#attempt(scanner, filter);
-        if (found) return found;
+        const isHint = passage.typed && judged.path.length === 0 && hintedValues(judged.json, { fits: true });
+        const list = isHint ? hints : fitting;
+        if (!list[0] || (list.length < 2 && !this.#agree(list[0], judged))) list.push(judged);
       }
+      if ("words" in judged && !judged.yieldsTo) certain++;
+      // Nothing further on can make this any better.
+      if (certain + fitting.length > 1) break;
     }
-    if (this.part.typed && !this.complaints.misfit && !this.complaints.broken) this.#noteSlip(keys);
-    return null;
+    // With nothing better, what looked like a placeholder is data.
+    const [found, rival] = fitting.length > 0 ? fitting : hints;
+    if (found && rival) throw this.#ambiguity(found, rival, `Remove the one that is not meant, or ${SET_ASIDE}.`);
+    const objection = objections.find(({ yieldsTo }) => !yieldsTo) ??
+      objections.find(({ yieldsTo }) => !found || !yieldsTo?.(found));
+    return this.#checked({ found, objection }, passage);
   }
 
-  /** The first object with a key that fits, else an empty one. With `firstOnly`, no object after a misfit is tried. */
-  any(firstOnly: boolean): Found<T> | null {
-    let empty: Stretch | undefined;
-    for (const scanner = new ObjectScanner(this.#text); scanner.next();) {
-      if (scanner.empty) empty ??= { start: scanner.start, end: scanner.end, depth: 1 };
-      const found = scanner.empty ? null : this.#attempt(scanner);
-      if (found || (firstOnly && this.complaints.misfit)) return found;
-    }
-    return empty && !this.complaints.misfit && !this.complaints.broken ? this.#attempt(empty) : null;
-  }
-
-  #attempt({ start, end, depth, loose }: Stretch, filter?: Filter): Found<T> | null {
-    const source = this.#text.slice(start, end);
-    const offset = this.part.start + start;
-    const object = loose ? LOOSE : depth > PARSE_LIMITS.depth ? TOO_DEEP : readObject(source);
-    if ("fault" in object) {
-      if (!filter || filter.countsBroken(source)) {
-        this.complaints.broken ??= { ...object, offset: offset + object.offset };
+  /** The first object in `passage` that has a key, else an empty one. */
+  #first(passage: Passage): Verdict<T> {
+    const doubts: Objection[] = [];
+    // With a schema, this is reached only if nothing names a key, so whatever is broken is about something else.
+    const keyed = this.target.keys.length > 0;
+    let empty: Readable | undefined;
+    for (const candidate of everyCandidate(passage)) {
+      if (candidate.kind === "object" && isEmpty(candidate.object)) {
+        empty ??= candidate;
+        continue;
       }
-      return null;
+      if (candidate.kind === "stray" && keyed) continue;
+      const judged = this.#judge(candidate, passage);
+      if (!("words" in judged)) {
+        return this.#checked({ found: judged, objection: doubts.find(({ yieldsTo }) => !yieldsTo?.(judged)) }, passage);
+      }
+      if (candidate.kind === "stray" ? !candidate.certain : candidate.kind === "broken" && keyed) {
+        judged.yieldsTo = () => true;
+      } else if (candidate.kind === "broken" && candidate.loose) {
+        // Code is full of such braces.
+        judged.yieldsTo ??= ({ object }) =>
+          [...keysIn(candidate.source, LOOSE_MEMBER)].every(({ key }) => !Object.hasOwn(object, key));
+      }
+      if (!judged.yieldsTo) return { objection: judged };
+      doubts.push(judged);
     }
-    if (filter && !filter.counts(object.value)) return null;
-    const fit = this.target.fit(object.value);
-    if ("value" in fit) return { value: fit.value, json: object.json };
-    this.complaints.misfit ??= fit.problem();
-    return null;
+    const last = doubts[0] ?? (empty && this.#judge(empty, passage));
+    return last === undefined ? {} : "words" in last ? { objection: last } : { found: last };
   }
 
-  /** An object with a misspelt key is surely meant as input: a later part must not stand in for it. */
-  #noteSlip(keys: Keys): void {
-    const slip = keys.misspelt(this.#text);
-    if (!slip) return;
-    const fit = this.target.fit({});
-    const lacking = "problem" in fit ? `${fit.problem()}. ` : "";
-    this.complaints.misfit = `${lacking}The key "${slip.found}" is unknown. Did you mean "${slip.meant}"?`;
+  #judge(candidate: Candidate, { typed }: Passage): Found<T> | Objection {
+    const { at } = candidate;
+    if (candidate.kind === "object") {
+      const fit = this.target.fit(candidate.object, typed);
+      if ("value" in fit) return { ...candidate, value: fit.value };
+      const source = candidate.path.length === 0 ? candidate.json : JSON.stringify(candidate.object);
+      return { at, words: fit.problem, yieldsTo: this.#asHint(source) };
+    }
+    if (candidate.kind === "broken") {
+      const words = (): string => `The JSON on line ${this.#line(at)} of the prompt is broken: ${candidate.fault}`;
+      return { at, words, yieldsTo: this.#asHint(candidate.source) };
+    }
+    const { key } = candidate;
+    const words = (): string =>
+      `The key "${key}" on line ${this.#line(at)} of the prompt is not in a JSON object. ` +
+      `Write the input as {"${key}": …}, with nothing in front of its lines.`;
+    // Prose may repeat what the object says.
+    const isSet = ({ object }: Found<unknown>): boolean => Object.keys(object).some((set) => isRespelling(set, key));
+    return { at, words, yieldsTo: candidate.certain ? undefined : isSet };
+  }
+
+  /** A hint gives way to an object that has each value that the hint spells out. Otherwise it is half filled in. */
+  #asHint(source: string): Objection["yieldsTo"] {
+    const values = hintedValues(source, { fits: false });
+    return values === null ? undefined : (found) => {
+      if (!this.#strings.has(found)) this.#strings.set(found, stringsOf(found.json));
+      return values.every((value) => this.#strings.get(found)?.has(value));
+    };
+  }
+
+  /** Objects to a key that a person wrote twice. Keys such as "//" are comments. */
+  #checked(verdict: Verdict<T>, { typed }: Passage): Verdict<T> {
+    const { found, objection } = verdict;
+    const key = typed && found && !objection ? repeatedKey(found.json, (key) => /^\p{L}/u.test(key)) : undefined;
+    if (!found || key === undefined) return verdict;
+    const words = (): string =>
+      `The JSON on line ${this.#line(found.at)} of the prompt has the key "${key}" twice. Keep the one that is meant.`;
+    return { objection: { at: found.at, words } };
+  }
+
+  #agree(a: Found<T>, b: Found<T>): boolean {
+    return isSame(a.value, b.value) || isSame(a.object, b.object);
+  }
+
+  #ambiguity(first: Found<T>, second: Found<T>, remedy: string): ParseError {
+    const shown = [first, second].map(({ at, object }) => {
+      const json = JSON.stringify(object);
+      const cut = json.length > SHOWN_CHARACTERS ? `${json.slice(0, SHOWN_CHARACTERS)}…` : json;
+      return `\nOn line ${this.#line(at)}: ${cut}`;
+    });
+    return new ParseError(`Two different objects in the prompt fit ${this.target.name}. ${remedy}${shown.join("")}`);
+  }
+
+  #line(offset: number): number {
+    const { prompt } = this;
+    let line = 1;
+    for (let at = prompt.indexOf("\n"); at >= 0 && at < offset; at = prompt.indexOf("\n", at + 1)) line++;
+    return line;
   }
 }
 
-type Stretch = Span & { depth: number; loose?: boolean };
-
-interface Filter {
-  counts(object: JsonObject): boolean;
-  countsBroken(source: string): boolean;
-}
-
-/** Finds the input for `target`. The first part of the prompt that holds an object meant for it decides. */
+/** Finds the input for `target`. Throws a `ParseError` that says what to change. */
 export function search<T>(prompt: string, target: Target<T>): Found<T> {
   if (typeof prompt !== "string") throw new ParseError(`The prompt must be a string, not ${typeof prompt}`);
   if (prompt.length > PARSE_LIMITS.length) {
     throw new ParseError(`The prompt has ${prompt.length} characters; the limit is ${PARSE_LIMITS.length}`);
   }
-  const parts = searchOrder(prompt).map((span) => new PartSearch(prompt, span, target));
-  const decide = (look: (part: PartSearch<T>) => Found<T> | null): Found<T> | null => {
-    for (const part of parts) {
-      const found = look(part);
-      if (found) return found;
-      if (part.complaints.misfit || part.complaints.broken) throw refusal(prompt, part.complaints);
-    }
-    return null;
-  };
-  const keyed = target.keys.length > 0;
-  const keys = new Keys(target.keys);
-  const found = (keyed ? decide((part) => part.aimed(keys)) : null) ?? decide((part) => part.any(keyed));
-  if (found) return found;
-  const wanted = keyed ? ` Add one with the keys it needs from: ${target.keys.join(", ")}` : "";
-  throw new ParseError(`No JSON object found in the prompt.${wanted}`);
+  return new Search(prompt, target).run();
 }

@@ -1,6 +1,7 @@
 import { FridayError } from "../model/errors.ts";
 import { LIMITS } from "../model/limits.ts";
 import { clip, fence } from "../model/text.ts";
+import { quoteCaption, REVIEW_OPENING } from "../parse/sections.ts";
 import type { Review } from "./range.ts";
 import { versionsOf } from "./versions.ts";
 
@@ -24,12 +25,12 @@ function describe({ path, line, end_line = line, side, text }: Comment, lines: s
     throw new FridayError("invalid", `Cannot quote ${span} of ${path}: its ${side ?? "new"} side ${has}. ${remedy}`);
   }
   const code = fence(clip(lines.slice(line - 1, end_line).join("\n"), QUOTE_CHARACTERS));
-  return `${path}, ${span}${side === "old" ? " before your change" : ""}:\n\n${code}\n\n${text}`;
+  return `${quoteCaption(path, span, side)}\n\n${code}\n\n${text}`;
 }
 
 /** One follow-up message that holds `summary` and every comment, each below the code that it is about. */
 export async function reviewMessage(review: Review, comments: Comment[], summary?: string): Promise<string> {
-  const parts = comments.length > 0 ? ["Your work was reviewed. Address each comment below."] : [];
+  const parts = comments.length > 0 ? [REVIEW_OPENING] : [];
   if (summary) parts.push(summary);
   for (const [path, group] of Map.groupBy(comments, (comment) => comment.path)) {
     const versions = await versionsOf(review, path);

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import * as z from "zod";
+import { parseKeepingDigits } from "../../src/model/exact_json.ts";
 import { renderPrompt } from "../../src/parse/enriched_prompt.ts";
 import { ParseError, parseInput, parseOperation } from "../../src/parse/mod.ts";
 import { HEADINGS } from "../../src/parse/sections.ts";
@@ -22,6 +23,9 @@ const PIECES = [
     '"repository"',
     '"operation"',
     "1e999",
+    "<name>",
+    "-->",
+    "\n> ",
     "null",
     "\\u",
   ],
@@ -34,6 +38,8 @@ const config = fc.record({ repository: hostile, branch: hostile }, { noNullProto
 const object = fc.dictionary(fc.oneof(hostile, fc.string()), fc.oneof(hostile, fc.jsonValue({ maxDepth: 3 })), {
   minKeys: 1,
 });
+/** What is left of a larger object is no prose. */
+const prose = braceless.filter((text) => !/"\s*:[\s[]*$/.test(text));
 const indent = fc.constantFrom(0, 2, "\t");
 
 const parts = fc.record({
@@ -58,6 +64,73 @@ function outcome(parse: () => unknown) {
   }
 }
 
+const Deployment = Config.extend({ dry_run: z.boolean().default(false) });
+const OLD = JSON.stringify({ repository: "old/app", branch: "old" });
+const word = fc.stringMatching(/^[a-z][a-z/. -]{0,8}$/).map((text) => `new-${text}`);
+/** `dry_run` is true, so that a default in its place shows. */
+const deployment = fc.record({ repository: word, branch: word, dry_run: fc.constant(true) }, { noNullPrototype: true })
+  .chain((value) => fc.shuffledSubarray(Object.entries(value), { minLength: 3 }).map(Object.fromEntries));
+
+type Change = (text: string) => string;
+const eachLine = (mark: string): Change => (text) => mark + text.replaceAll("\n", `\n${mark}`);
+
+/** Changes to an object that leave it readable. */
+const NESTINGS: Change[] = [
+  (json) => json,
+  (json) => `{"config": ${json}}`,
+  (json) => `{"id": 7, "jobs": [{"input": ${json}}]}`,
+  (json) => `[${json}]`,
+  (json) => JSON.stringify({ body: json }),
+  (json) => json.replace("{", "{ # for today\n"),
+  (json) => json.replace("{", "{ /* for today */"),
+  (json) => json.replace(/\s*\}$/, ",\n}"),
+];
+/** Changes to the text around it that leave it readable. */
+const SETTINGS: Change[] = [
+  (text) => `\`\`\`json\n${text}\n\`\`\``,
+  (text) => `~~~\n${text}\n~~~`,
+  (text) => `Use \`${text}\`, please.`,
+  (text) => `<!-- For example: ${OLD} -->\n${text}`,
+  (text) => `Format: {"repository": <name>, "branch": <name>}\n${text}`,
+  (text) => `Trace {"request_id": "r1"} and \${{ secrets.X }}\n${text}`,
+  (text) => text.replaceAll(/\r?\n/g, "\r\n"),
+];
+/** Changes after which an error is right too. */
+const MANGLINGS: Change[] = [
+  ...["> ", "+ ", "- ", "# ", "// ", "| ", " * ", "12: "].map(eachLine),
+  ...["'", "“", '\\"', '""', "&quot;", "%22", ""].map((quote): Change => (text) => text.replaceAll('"', quote)),
+  ...["dryRun", "dry-run", "DRY_RUN", "dry run", "dry_rn", "dyr_run", "dry\\_run"].map((key): Change => (text) =>
+    text.replaceAll("dry_run", key)
+  ),
+  (text) => text.replace("true", "True"),
+  (text) => text.replace(/"dry_run": ?true(, "dry_run": false)?/, '"options": {$&}'),
+  (text) => text.replace(/"dry_run": ?true/, '$&, "dry_run": false'),
+  (text) => text.replaceAll(/[{}]/g, ""),
+  (text) => `${text}. Last time: ${OLD}`,
+  (text) => `For example ${OLD}. Now:\n${text}`,
+];
+/** One slip of the hand in the punctuation: a sign is lost, doubled, or has another after it. */
+const slip = fc.tuple(fc.nat(), fc.constantFrom("", "$&$&", "$&}", "$&{", "$&,", "$&\n", "$&]")).map(
+  ([place, replacement]): Change => (json) => {
+    const signs = [...json.matchAll(/[{}:,]|(?<![\w ./-])"(?=[a-z]+_?[a-z]*")|"(?=[,:\n}])/g)];
+    const { 0: sign, index } = signs[place % signs.length]!;
+    return json.slice(0, index) + sign.replace(/./, replacement) + json.slice(index + 1);
+  },
+);
+const changes = (list: Change[]) => fc.array(fc.constantFrom(...list), { maxLength: 2 });
+const changed = (text: string, list: Change[]) => list.reduce((text, change) => change(text), text);
+
+/** Prompts in which `text` is the newest word, and an older object would fit. */
+function promptsWith(text: string): string[] {
+  const step = (result: string) => [{ task_id: 7, title: `Build ${OLD}`, result }];
+  const base = { title: "Deploy", time: "2027-01-02T09:00:00Z", earlierRuns: [], followUp: null, signal: null };
+  return [
+    text,
+    renderPrompt({ ...base, description: text, previousSteps: step(OLD) }),
+    renderPrompt({ ...base, description: OLD, followUp: text, previousSteps: [] }),
+  ];
+}
+
 /** What holds for the prompt parser, by claim. The unit tests sample these, and the fuzzer runs them at length. */
 export const PARSER_PROPERTIES = {
   "any text gives an object or a ParseError": fc.property(hostile, (text) => {
@@ -75,13 +148,13 @@ export const PARSER_PROPERTIES = {
   }),
 
   "an object comes back whole from any prose": fc.property(
-    braceless,
+    prose,
     object,
     indent,
     braceless,
     (before, value, space, after) => {
       const json = JSON.stringify(value, null, space);
-      assert.deepEqual(parseInput(before + json + after), JSON.parse(json));
+      assert.deepEqual(parseInput(before + json + after), parseKeepingDigits(json));
     },
   ),
 
@@ -96,7 +169,7 @@ export const PARSER_PROPERTIES = {
             .replaceAll("*", "").replaceAll("#", "")
         }*/ //${line}\r\n`,
     );
-    assert.deepEqual(parseInput(loose), JSON.parse(json));
+    assert.deepEqual(parseInput(loose), parseKeepingDigits(json));
   }),
 
   "the task's object wins over the signal, earlier runs and steps": fc.property(
@@ -125,6 +198,38 @@ export const PARSER_PROPERTIES = {
       const description = json.slice(0, 13 + cut % (json.length - 13));
       const prompt = renderPrompt({ ...given, followUp: null, title: "Deploy", description, signal: other });
       assert.throws(() => parseInput(prompt, Config), /line 3/);
+    },
+  ),
+
+  "however an object is nested, quoted or surrounded, it is the input": fc.property(
+    deployment,
+    indent,
+    fc.constantFrom(...NESTINGS),
+    changes(SETTINGS),
+    fc.constantFrom("", "> ", "> > ", "    "),
+    (wanted, space, nest, settings, mark) => {
+      const text = eachLine(mark)(changed(nest(JSON.stringify(wanted, null, space)), settings));
+      for (const prompt of promptsWith(text)) assert.deepEqual(parseInput(prompt, Deployment), wanted, prompt);
+    },
+  ),
+
+  "however an object is damaged as well, the result is that object or an error": fc.property(
+    deployment,
+    indent,
+    fc.option(slip),
+    fc.constantFrom(...NESTINGS),
+    changes(MANGLINGS),
+    changes(SETTINGS),
+    (wanted, space, slip, nest, manglings, settings) => {
+      const json = changed(JSON.stringify(wanted, null, space), slip ? [slip] : []);
+      const mangled = changed(nest(json), manglings);
+      // With neither a quote nor its opening brace, it is prose.
+      fc.pre(/["'“&%]|\{/.test(mangled.replaceAll(OLD, "")));
+      for (const prompt of promptsWith(changed(mangled, settings))) {
+        for (const schema of [Deployment, Deployment.partial()]) {
+          assert.deepEqual(outcome(() => parseInput(prompt, schema)) ?? wanted, wanted, prompt);
+        }
+      }
     },
   ),
 

@@ -4,7 +4,8 @@ import * as z from "zod";
 import { renderPrompt } from "../../src/parse/enriched_prompt.ts";
 import { PARSE_LIMITS } from "../../src/parse/error.ts";
 import { ParseError, parseInput, parseOperation } from "../../src/parse/mod.ts";
-import examples from "../fixtures/parse_cases.json" with { type: "json" };
+import { REVIEW_OPENING } from "../../src/parse/sections.ts";
+import { BARE, PARSE_CASES } from "../support/parse_cases.ts";
 import { PARSER_PROPERTIES } from "../support/parser_properties.ts";
 
 const Config = z.object({ repository: z.string(), branch: z.string(), dry_run: z.boolean().default(false) });
@@ -22,17 +23,8 @@ const PARSERS: Record<string, (prompt: string) => unknown> = {
 
 const APP = { repository: "acme/app", branch: "main", dry_run: false };
 const OLD = { repository: "acme/old", branch: "main", dry_run: false };
-const BARE = {
-  title: "Deploy",
-  description: "",
-  time: "2027-01-02T09:00:00Z",
-  earlierRuns: [],
-  followUp: null,
-  signal: null,
-  previousSteps: [],
-};
 
-for (const { name, schema, prompt, value, error_mentions } of examples.cases) {
+for (const { name, schema, prompt, value, error_mentions } of PARSE_CASES) {
   Deno.test(`parsing: ${name}`, () => {
     const parse = () => PARSERS[schema]!(prompt);
     if (value) assert.deepEqual(parse(), value);
@@ -184,4 +176,55 @@ Deno.test("the newest follow-up with input wins, and neither a check's output no
 
 Deno.test("fields that are not wrapped in a schema are refused with the remedy", () => {
   assert.throws(() => parseInput("{}", { a: z.number() } as never), /z\.object/);
+});
+
+Deno.test("a misspelt key is noticed at any depth, and a short word with another letter is no misspelling", () => {
+  const Job = z.object({ max_tries: z.int().default(1), date: z.string().optional(), line1: z.string().optional() });
+  const Plan = z.object({ jobs: z.array(Job).optional(), named: z.record(z.string(), Job.nullable()).optional() });
+  assert.throws(() => parseInput('{"jobs": [{}, {"maxTries": 2}]}', Plan), /"jobs\.1\.maxTries".*"max_tries"/);
+  assert.throws(() => parseInput('{"named": {"a": {"max_trie": 2}}}', Plan), /"named\.a\.max_trie"/);
+  assert.deepEqual(parseInput('{"max_tries": 2, "data": 1, "line2": ""}', Job), { max_tries: 2 });
+});
+
+Deno.test("a schema that renames keys itself gets them as they were written", () => {
+  const schema = z.preprocess(({ dryRun, ...rest }) => ({ ...rest, dry_run: dryRun }), Config);
+  assert.equal(parseInput('{"repository": "a", "branch": "b", "dryRun": true}', schema).dry_run, true);
+});
+
+Deno.test("an error in a union names its types, or what is wrong inside the nearest option", () => {
+  const schema = z.object({ a: z.union([z.string(), z.number(), z.null()]), b: z.union([z.string(), Config]) });
+  assert.throws(
+    () => parseInput('{"a": [], "b": {"repository": "r"}}', schema),
+    /missing \{'b\.branch'\}; a: .*expected string or number or null$/,
+  );
+});
+
+Deno.test("a long integer is never rounded", () => {
+  const prompt = '{"id": 1234567890123456789, "small": 9007199254740991}';
+  assert.deepEqual(parseInput(prompt), { id: "1234567890123456789", small: 9007199254740991 });
+  assert.deepEqual(parseInput(prompt, z.object({ id: z.coerce.bigint() })), { id: 1234567890123456789n });
+  assert.throws(() => parseInput(prompt, z.object({ id: z.number() })), /id: 1234567890123456789 is too long.*bigint/);
+  assert.throws(() => parseInput(`${prompt} ${prompt.replace("789", "790")}`, z.object({ id: z.string() })), /Two/);
+});
+
+Deno.test("a megabyte of each thing that the search looks twice at ends in an object or an error", () => {
+  const units = [
+    "<!--",
+    "<!-- -->",
+    "> ",
+    "\n> ",
+    '"branch": 1 ',
+    "branch: a\n",
+    '{"branch": <a>} ',
+    '{"a":"{"} ',
+    "{# ",
+  ];
+  for (const unit of [...units, `${JSON.stringify(APP)} `, "\n### Task 1: a", ", line 1:\n\n```\n"]) {
+    const prompt = `${REVIEW_OPENING}\n${unit.repeat(1_000_000 / unit.length)}\n${JSON.stringify(APP)}`;
+    try {
+      assert.deepEqual(parseInput(prompt, Config), APP);
+    } catch (error) {
+      assert.ok(error instanceof ParseError, unit);
+    }
+  }
 });
