@@ -5,7 +5,7 @@ import * as z from "zod";
 import { parseInput } from "../../src/parse/mod.ts";
 import { createWorld, PROGRAM, type World } from "../../tests/support/world.ts";
 import { run } from "../shell.ts";
-import { installOnce, toolPath } from "../tools/install.ts";
+import { toolPath } from "../tools/install.ts";
 import { median, race, type Row } from "./measure.ts";
 import { bareDeno, runIn } from "./program.ts";
 
@@ -29,18 +29,8 @@ prompt = sys.argv[1] * (${MEGABYTE} // len(sys.argv[1])) + sys.argv[2]
 print(1000 * statistics.median(timeit.repeat(lambda: parse_input(prompt, Config), number=1, repeat=9)))
 `;
 
-async function referenceParseTime(): Promise<number> {
-  const pins = { python: "python=3.12", sdk: "friday-agent-sdk==0.1.7" };
-  const folder = await installOnce("reference-parser", pins, async (folder) => {
-    const channel = ["--override-channels", "--channel", "conda-forge"];
-    await run("micromamba", ["create", "--yes", "--quiet", "--prefix", folder, ...channel, pins.python, "pip"]);
-    await run(join(folder, "bin", "pip"), ["install", "--quiet", pins.sdk]);
-  });
-  return Number(await run(join(folder, "bin", "python"), ["-c", PYTHON_REFERENCE, PROSE, WANTED]));
-}
-
 export async function benchParser(): Promise<Row[]> {
-  const reference = await referenceParseTime();
+  const reference = Number(await run(await toolPath("python3"), ["-c", PYTHON_REFERENCE, PROSE, WANTED]));
   const Config = z.object({ repository: z.string(), branch: z.string() });
   const rows: Row[] = [];
   for (const [kind, unit] of [["prose", PROSE], ["small objects", '{"id": 1} '], ["unclosed braces", "{"]] as const) {

@@ -49,13 +49,24 @@ async function installUv(folder: string, requirement: string, runs: readonly str
   Deno.writeTextFileSync(join(folder, "bin", "uvx"), script, { mode: 0o755 });
 }
 
-async function installCondaPackage(folder: string, spec: string): Promise<void> {
+async function installCondaPackage(folder: string, spec: string, pip: readonly string[] = []): Promise<void> {
   const micromamba = which("micromamba");
   if (micromamba === undefined) {
     throw new Error(`The tests need micromamba to install ${spec}. Install it, then try again.`);
   }
   const channel = ["--override-channels", "--channel", "conda-forge"];
-  await run(micromamba, ["create", "--yes", "--quiet", "--always-copy", "--prefix", folder, ...channel, spec]);
+  await run(micromamba, [
+    "create",
+    "--yes",
+    "--quiet",
+    "--always-copy",
+    "--prefix",
+    folder,
+    ...channel,
+    spec,
+    ...pip.length > 0 ? ["pip"] : [],
+  ]);
+  if (pip.length > 0) await run(join(folder, "bin", "pip"), ["install", "--quiet", ...pip]);
 }
 
 async function systemProgram(name: string, programs: readonly string[]): Promise<string> {
@@ -84,7 +95,7 @@ export async function toolPath(name: ToolName): Promise<string> {
     case "uv":
       return join(await install((folder) => installUv(folder, pin.package, pin.runs)), "bin", name);
     case "conda-forge":
-      return join(await install((folder) => installCondaPackage(folder, pin.package)), "bin", name);
+      return join(await install((folder) => installCondaPackage(folder, pin.package, pin.pip)), "bin", name);
     case "system":
       return systemProgram(pin.package, pin.programs);
   }

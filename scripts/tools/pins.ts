@@ -8,7 +8,8 @@ export type Pin =
   | { from: "pypi"; package: string }
   /** uvx, with the packages that it can then run offline. */
   | { from: "uv"; package: string; runs: string[] }
-  | { from: "conda-forge"; package: string }
+  /** `pip` lists what to install into a Python from there. */
+  | { from: "conda-forge"; package: string; pip?: readonly string[] }
   /** A Debian package, used at whatever version the system has. `programs` are its names on all systems. */
   | { from: "system"; package: string; programs: string[] };
 
@@ -35,6 +36,11 @@ export const PINS = {
   "uvx": { from: "uv", package: "uv==0.13.8", runs: ["mcp-server-time==2026.10.19"] },
   "ruff": { from: "pypi", package: "ruff==0.17.5" },
   "mypy": { from: "pypi", package: "mypy==2.4.1" },
+  "python3": {
+    from: "conda-forge",
+    package: "python=3.12",
+    pip: ["friday-agent-sdk==0.1.9", "mcp==2.4.1", "pydantic==2.14.4"],
+  },
   "node": { from: "conda-forge", package: "nodejs=22.22.3" },
   "code-server": { from: "conda-forge", package: "code-server=4.114.0" },
   "actionlint": { from: "conda-forge", package: "actionlint=1.7.12" },
