@@ -18,6 +18,7 @@ import type { Settings } from "../config/settings.ts";
 import { FridayError, messageOf } from "../model/errors.ts";
 import { VERSION } from "../model/version.ts";
 import type { Spawn } from "../system/process.ts";
+import { protectingFetch } from "./exact_numbers.ts";
 import type { ToolSource } from "./source.ts";
 import { StdioTransport } from "./stdio_transport.ts";
 
@@ -28,7 +29,10 @@ const MOST_PAGES = 200;
 function remoteTransport({ type, url = "", headers }: ServerConfig): Transport {
   const address = new URL(url);
   const sse = type === "sse" || (type === undefined && address.pathname.endsWith("/sse"));
-  return new (sse ? SSEClientTransport : StreamableHTTPClientTransport)(address, { requestInit: { headers } });
+  return new (sse ? SSEClientTransport : StreamableHTTPClientTransport)(address, {
+    requestInit: { headers },
+    fetch: protectingFetch,
+  });
 }
 
 async function listTools(client: Client, timeout: number): Promise<Tool[]> {

@@ -9,6 +9,8 @@ export interface NamedTool {
   qualified: string;
   tool: Tool;
   source: ToolSource;
+  /** The name under which the tool is listed first, if this is its second. */
+  aliasOf?: string;
 }
 
 /** Models take 64 characters, and vendors' programs put up to 17 in front of the gateway's names. */
@@ -32,6 +34,19 @@ export function nameTools(plain: ToolSource[], others: ToolSource[]): NamedTool[
       return { name, qualified, tool, source };
     })
   );
+}
+
+/**
+ * Also lists each tool of `sources` under its bare name, if no other of them has that. Agents look for a tool in the
+ * list both by its own name and by its server's.
+ */
+export function withBareNames(tools: NamedTool[], sources: ToolSource[]): NamedTool[] {
+  const taken = new Set(tools.map(({ name }) => name));
+  const byName = Map.groupBy(tools.filter(({ source }) => sources.includes(source)), ({ tool }) => tool.name);
+  const aliases = [...byName].flatMap(([name, [only, other]]) => {
+    return only && !other && !taken.has(name) ? { ...only, name, aliasOf: only.name } : [];
+  });
+  return [...tools, ...aliases];
 }
 
 /** Finds a tool by its listed name, its qualified name, or a bare name that only one server has. */

@@ -7,8 +7,9 @@ import { confine } from "../sandbox/confine.ts";
 import type { Confinement } from "../sandbox/confinement.ts";
 import type { Connection } from "./client.ts";
 import { connectConfigured } from "./configured.ts";
+import { restoreNumbers } from "./exact_numbers.ts";
 import { hostTools } from "./host_tools.ts";
-import { findTool, type NamedTool, nameTools } from "./names.ts";
+import { findTool, type NamedTool, nameTools, withBareNames } from "./names.ts";
 import { type Arguments, resultText } from "./source.ts";
 
 export interface RouterOptions {
@@ -24,7 +25,7 @@ export interface RouterOptions {
 
 /** All of one turn's tools under one set of names, in MCP's own terms. */
 export interface Router extends AsyncDisposable {
-  list(): Promise<Tool[]>;
+  list(): Promise<(Tool & Pick<NamedTool, "aliasOf">)[]>;
   /** Logs the call and its result. Every failure comes back as an error result. */
   call(name: string, args: Arguments): Promise<CallToolResult>;
 }
@@ -59,7 +60,8 @@ export async function openRouter(options: RouterOptions): Promise<Router> {
 
   const name = (configured: Connection[]): NamedTool[] => {
     const host = hostTools(confinement, { board, bash });
-    return own.length === 1 ? nameTools([...own, host], configured) : nameTools([host], [...own, ...configured]);
+    if (own.length === 1) return nameTools([...own, host], configured);
+    return withBareNames(nameTools([host], [...own, ...configured]), own);
   };
   const failures: string[] = [];
   const startConfigured = async (server: ServerConfig): Promise<Connection[]> => {
@@ -81,10 +83,10 @@ export async function openRouter(options: RouterOptions): Promise<Router> {
     const { source, tool } = (near ??= name([])).find((tool) => tool.name === wanted) ??
       findTool(await everyTool(), wanted, failures);
     signal.throwIfAborted();
-    return await source.call(tool.name, args, signal);
+    return restoreNumbers(await source.call(tool.name, args, signal));
   };
   return {
-    list: async () => (await everyTool()).map(({ name, tool }) => ({ ...tool, name })),
+    list: async () => (await everyTool()).map(({ name, tool, aliasOf }) => ({ ...tool, name, aliasOf })),
     async call(name, args) {
       const [call_id, started] = [crypto.randomUUID().slice(0, 8), performance.now()];
       onEvent({ type: "tool_call", name, call_id, text: JSON.stringify(args) });

@@ -8,10 +8,11 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import { LIMITS } from "../model/limits.ts";
 import { type ProcessTree, type Spawn, spawnTree } from "../system/process.ts";
+import { protectNumbers } from "./exact_numbers.ts";
 
 function parse(line: string): JSONRPCMessage | undefined {
   try {
-    return JSONRPCMessageSchema.parse(JSON.parse(line));
+    return JSONRPCMessageSchema.parse(JSON.parse(protectNumbers(line)));
   } catch {
     return undefined;
   }

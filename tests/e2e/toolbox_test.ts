@@ -131,7 +131,7 @@ Deno.test("a banner, a repeated cursor, shared names and odd results do no harm"
   await assert.rejects(tools.call("search", {}), /Call one of: a__search, b__search/);
   assert.deepEqual(await tools.call("b__search", {}), { from: "b" });
   assert.deepEqual(await tools.call("a__plain", {}), { text: "just words" });
-  assert.deepEqual(await tools.call("list", {}), { text: "[1, 2]" });
+  assert.deepEqual(await tools.call("list", {}), [1, 2]);
   await assert.rejects(tools.call("huge", {}), /larger than 8 MB/);
   assert.deepEqual(await tools.call("structured", {}), { n: 1 });
   await assert.rejects(tools.call("fail", {}), /the index is locked/);

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { FridayError, messageOf } from "../../model/errors.ts";
+import { exactNumber, parseKeepingDigits } from "../../model/exact_json.ts";
 import { LIMITS } from "../../model/limits.ts";
 import { clip } from "../../model/text.ts";
 import { type HostMessage, METHODS } from "../../sdk/protocol.ts";
@@ -50,7 +51,11 @@ export class Wire {
   read(line: string): Message | null {
     if (!line.startsWith(this.#tag)) return null;
     try {
-      return MessageSchema.parse(JSON.parse(line.slice(this.#tag.length)));
+      const json = line.slice(this.#tag.length);
+      const message = MessageSchema.parse(JSON.parse(json));
+      const isToolCall = message.type === "call" && message.method === "tools.call";
+      // A long id that a tool gave must go back to it unchanged.
+      return isToolCall ? parseKeepingDigits(json, exactNumber) as Message : message;
     } catch (error) {
       const fault = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
       throw new FridayError("invalid", `The agent gave the SDK something that it does not take: ${clip(fault, 1000)}`);

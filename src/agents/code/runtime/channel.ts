@@ -1,5 +1,7 @@
+import { parseKeepingDigits } from "../../../model/exact_json.ts";
 import { readLines } from "../../../system/lines.ts";
 import type { AgentMessage, HostMessage, Load, Method, Reply, Run } from "../../../sdk/protocol.ts";
+import { writeBigInt } from "./json.ts";
 
 /** The host is trusted; this only has to exceed the longest prompt. */
 const HOST_LINE_BYTES = 512 * 1024 * 1024;
@@ -18,7 +20,9 @@ export class Channel {
 
   /** Reads the host's messages until it closes the input. */
   listen(): Promise<void> {
-    return readLines(Deno.stdin, (line) => this.#receive(JSON.parse(line)), { limit: HOST_LINE_BYTES });
+    return readLines(Deno.stdin, (line) => this.#receive(parseKeepingDigits(line) as HostMessage), {
+      limit: HOST_LINE_BYTES,
+    });
   }
 
   #receive(message: HostMessage): void {
@@ -31,7 +35,7 @@ export class Channel {
   send(message: AgentMessage): void {
     const { tag, limit } = this.#framing;
     // The first line break ends whatever the agent printed without one.
-    const bytes = this.#encoder.encode(`\n${tag}${JSON.stringify(message)}\n`);
+    const bytes = this.#encoder.encode(`\n${tag}${JSON.stringify(message, writeBigInt)}\n`);
     if (bytes.length > limit) throw new RangeError(`Cannot send ${bytes.length} bytes at once: the limit is ${limit}.`);
     for (let sent = 0; sent < bytes.length;) sent += Deno.stdout.writeSync(bytes.subarray(sent));
   }
