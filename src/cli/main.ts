@@ -8,6 +8,7 @@ type Entry = (args: string[]) => Promise<number>;
 const ENTRIES: Record<string, () => Promise<Entry>> = {
   "exec": async () => (await import("./code_agents.ts")).execCommand,
   "__agent": async () => (await import("../agents/code/child.ts")).agentChild,
+  "__parse": async () => (await import("./parse.ts")).parseCommand,
   "__supervise": async () => (await import("../lifecycle/supervise.ts")).supervise,
   "--mcp": async () => (await import("./serve.ts")).mcpCommand,
   "serve": async () => (await import("./http_server.ts")).serveCommand,

@@ -22,7 +22,7 @@ export interface AgentDeclaration {
   examples?: string[];
   inputSchema?: Schema;
   outputSchema?: Schema;
-  /** The variables that `ctx.env` holds. A run does not start unless all required ones are set. */
+  /** The variables that `ctx.env` takes from friday-dev's environment. A run does not start unless all required ones are set. */
   environment?: { required?: EnvironmentVariable[]; optional?: (EnvironmentVariable & { default?: string })[] };
   /** MCP servers by name. They start with the run, under its autonomy. */
   mcp?: Record<string, { transport: McpTransport; env?: Record<string, string> }>;

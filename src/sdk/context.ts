@@ -1,5 +1,6 @@
 import type * as z from "zod";
 import type { Autonomy } from "../model/autonomy.ts";
+import type { AgentInput } from "./input.ts";
 import type { AssistantMessage, LlmMessage } from "./llm.ts";
 
 export type JsonSchema = Record<string, unknown>;
@@ -21,11 +22,13 @@ export interface ToolDefinition {
   inputSchema: JsonSchema;
   /** Set if the tool says that it changes nothing, so that calls of it may run at the same time. */
   readOnly?: boolean;
+  /** Set if this is a second name for a tool that is listed under that one too. */
+  aliasOf?: string;
 }
 
 export interface Tools {
   list(): Promise<ToolDefinition[]>;
-  /** Gives the tool's structured content, else its text as a JSON object, else `{text}`. Throws a `ToolCallError`. */
+  /** Gives the object or the list that the tool answered with, else `{text}`. Throws a `ToolCallError`. */
   call<Answer extends object = Record<string, unknown>>(name: string, args?: object): Promise<Answer>;
 }
 
@@ -34,8 +37,8 @@ export interface LlmOptions {
   model?: string;
   maxTokens?: number;
   temperature?: number;
-  /** The AI SDK's options, by provider. */
-  providerOptions?: Record<string, Record<string, unknown>>;
+  /** The AI SDK's options: flat, for the provider that answers, or by provider. */
+  providerOptions?: Record<string, unknown>;
   /** What the model may ask for. Its requests come back in `message.calls`, for the agent to carry out. */
   tools?: ToolDefinition[];
   /** Puts the answer's words and reasoning in the run's log while they are written. */
@@ -89,7 +92,7 @@ export interface Http {
 }
 
 /** Events for the run's log. */
-export interface Stream {
+export interface StreamEmitter {
   progress(text: string, toolName?: string): void;
   /** What the agent is about to do. */
   intent(text: string): void;
@@ -101,20 +104,7 @@ export interface Stream {
   tool<T>(name: string, args: unknown, action: () => T | Promise<T>): Promise<T>;
 }
 
-/**
- * The fields of the signal and of earlier steps' results; the signal's win. `signal` is the whole signal, and `steps`
- * lists each step as `{task_id, title, result}`.
- */
-export interface Input {
-  get(): Record<string, unknown>;
-  get<T = unknown>(name: string): T | undefined;
-  get<T>(name: string, fallback: T): T;
-  /** Like `get`, but throws if there is nothing. */
-  require(): Record<string, unknown>;
-  require<T = unknown>(name: string): T;
-}
-
-export interface Session {
+export interface SessionData {
   /** The same from one run of a task to its follow-ups. */
   id: string;
   /** The project's folder. */
@@ -123,6 +113,12 @@ export interface Session {
   userId: string;
   /** When the run began, in ISO 8601. */
   datetime: string;
+}
+
+export interface SkillDefinition {
+  name: string;
+  description: string;
+  instructions: string;
 }
 
 export interface Workspace {
@@ -139,17 +135,18 @@ export interface AgentContext {
   tools: Tools;
   llm: Llm;
   http: Http;
-  stream: Stream;
-  input: Input;
-  /** The declared variables that have a value. */
+  stream: StreamEmitter;
+  input: AgentInput;
+  /** The declared variables that have a value, and those of the agent's profile. */
   env: Record<string, string>;
   /** The `config` of the agent's profile. */
   config: Record<string, unknown>;
-  session: Session;
+  session: SessionData;
   workspace: Workspace;
   /** What to do now, if this is a follow-up: the person's message, or a failed check's output. */
   followUp: string | null;
   /** The declared `outputSchema`, as JSON Schema. */
   outputSchema: JsonSchema | null;
-  skills: never[];
+  /** Empty in a run. */
+  skills: SkillDefinition[];
 }

@@ -158,7 +158,8 @@ Deno.test("agent new writes agents that run and type-check, and overwrites nothi
   await run(await toolPath("mypy"), ["--strict", "--cache-dir=/dev/null", python.file], { cwd });
   writeFiles(cwd, { "_wrong.ts": Deno.readTextFileSync(typescript.file).replace("progress(", "progres(") });
   await assert.rejects(deno(["check", "--quiet", "greet.ts", "_wrong.ts"], { cwd }), (error: Error) => {
-    return /'progres' does not exist on type 'Stream'/.test(error.message) && !/Found \d+ errors/.test(error.message);
+    return /'progres' does not exist on type 'StreamEmitter'/.test(error.message) &&
+      !/Found \d+ errors/.test(error.message);
   });
   for (const name of ["greet", "claude", "../up", "test_writer"]) {
     assert.equal((await world.cli(["agent", "new", name])).code, 1);

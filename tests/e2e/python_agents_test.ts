@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
 import { ROOT, run } from "../../scripts/shell.ts";
-import examples from "../fixtures/parse_cases.json" with { type: "json" };
 import { addAgents, exec, execData, pythonAgent, writeFiles } from "../support/code_agents.ts";
+import { PARSE_CASES } from "../support/parse_cases.ts";
 import { PYTHON, toolPath } from "../support/tools.ts";
 import { type Answer, createWorld, type World } from "../support/world.ts";
 
@@ -21,8 +21,8 @@ async function parseAll(world: World, requests: [schema: string, prompt: string]
 
 Deno.test("Python gets every parser case right", async () => {
   await using world = await createWorld();
-  const answers = await parseAll(world, examples.cases.map(({ schema, prompt }) => [schema, prompt]));
-  for (const [index, { name, value, error_mentions = [] }] of examples.cases.entries()) {
+  const answers = await parseAll(world, PARSE_CASES.map(({ schema, prompt }) => [schema, prompt]));
+  for (const [index, { name, value, error_mentions = [] }] of PARSE_CASES.entries()) {
     assert.deepEqual(answers[index].value, value, name);
     for (const word of error_mentions) assert.match(answers[index].error, new RegExp(word), name);
   }
@@ -56,6 +56,59 @@ Deno.test("dataclasses may nest, recur, and hold lists, unions, enums and long i
   assert.equal(plain.repr, "{'id': 12345678901234567891, 'ratio': 1.0}");
 });
 
+Deno.test("dates, paths, UUIDs, decimals, NewTypes and TypedDicts are converted and checked", async () => {
+  await using world = await createWorld();
+  const key = "123e4567-e89b-12d3-a456-426614174000";
+  const [order, types, texts, address, nested] = await parseAll(world, [
+    [
+      "order",
+      `{"order": {"user": 7, "at": "2027-01-02T09:00:00.5Z", "due": "2027-02-01", "file": "a/b", "key": "${key}",
+      "price": 12345678901234567.10, "address": {"city": "Oslo", "since": "2020-01-01"}, "counts": {"3": 0.5},
+      "checked_only": [1.5]}}`,
+    ],
+    ["order", '{"user": "7", "at": 5, "due": [], "price": true, "address": {"city": 1}}'],
+    ["order", '{"user": 7, "due": "01/02/2027", "file": "", "key": "x", "price": "NaN", "blob": "a"}'],
+    ["address", '{"city": "Oslo", "since": "2020-01-01", "zip": 1}'],
+    ["rich", '{"id": 1, "owner": {"repository": "a", "branch": "b", "dryRun": true}}'],
+  ]);
+  assert.equal(
+    order.repr,
+    "Order(user=7, at=datetime.datetime(2027, 1, 2, 9, 0, 0, 500000, tzinfo=datetime.timezone.utc), " +
+      `due=datetime.date(2027, 2, 1), file=PosixPath('a/b'), key=UUID('${key}'), price=Decimal('12345678901234567.10'), ` +
+      "address={'city': 'Oslo', 'since': datetime.date(2020, 1, 1)}, counts={3: 0.5}, blob=None, checked_only=[1.5])",
+  );
+  assert.deepEqual([order.value.key, order.value.price], [key, "12345678901234567.10"]);
+  assert.match(
+    types.error,
+    /missing \{'address\.since'\}; user: .*a whole number; at: .*date and time/,
+  );
+  assert.match(types.error, /due: [^;]*a date [^;]* or a whole number; price: .*decimal.*; address\.city: .*string/);
+  assert.match(
+    texts.error,
+    /due: expected a date [^;]* or a whole number, received "01\/02\/2027"; file: expected a path/,
+  );
+  assert.match(texts.error, /key: expected a UUID or null, received "x"; price: expected a decimal.*; blob: .*bytes/);
+  assert.equal(address.repr, "{'city': 'Oslo', 'since': datetime.date(2020, 1, 1)}");
+  assert.match(nested.error, /"owner\.dryRun" is unknown\. Did you mean "dry_run"/);
+});
+
+Deno.test("a pydantic model is the input or a field of it, with its own aliases and rules", async () => {
+  const python = await toolPath("python3");
+  await using world = await createWorld({ config: { sandbox: { readable: [dirname(dirname(python))] } } });
+  const env = { PATH: `${dirname(python)}:${world.env.PATH}` };
+  const parse = (prompt: string) => exec(world, [join(FIXTURES, "models.py"), prompt], { env });
+  const at = "2027-01-02T09:00:00Z";
+  const deploy = await parse(`operation {"operation": "deploy", "replicaCount": "3", "at": "${at}"}`);
+  assert.deepEqual(deploy.data?.value, { replicaCount: 3, at, target: null }, deploy.error);
+  const wrong = await parse('Deploy {"replicaCount": 0, "at": "soon", "target": {}}');
+  assert.match(wrong.error, /match Deploy: replicaCount: .*greater than 0; at: .*datetime.*; target\.region: /);
+  const slip = await parse(`Deploy {"at": "${at}", "target": {"region": "eu", "dryRun": true}}`);
+  assert.match(slip.error, /"target\.dryRun".*"dry_run"/);
+  const mixed = await parse('Mixed {"target": {"region": "eu"}, "note": {"text": "a"}, "sizes": [1, 2]}');
+  const built = "Mixed(target=Target(region='eu', dry_run=False), note={'text': 'a'}, sizes=[1, 2])";
+  assert.equal(mixed.data?.repr, built, mixed.error);
+});
+
 Deno.test("an agent that ends with run() dispatches operations, and reports a ValueError", async () => {
   await using world = await createWorld();
   const tracker = join(FIXTURES, "tracker.py");
@@ -87,7 +140,7 @@ Deno.test("an agent tells and converts the time through the real uvx mcp-server-
   assert.match(times["Asia/Tokyo"], /T18:00:00\+09:00$/);
 });
 
-Deno.test("one server's tools have bare names and can be chained; with several, the names carry the server's", async () => {
+Deno.test("tools are found in the list by their bare names, and with several servers by their server's too", async () => {
   await using world = await createWorld();
   const env = withNpx(world);
   assert.deepEqual(await execData(world, [join(FIXTURES, "one_server.py"), "label:bug"], { env }), {
@@ -99,6 +152,8 @@ Deno.test("one server's tools have bare names and can be chained; with several, 
     github: ["github__search_issues", "github__get_issue"],
     postgres: ["postgres__query"],
     answer: { text: "postgresql://..." },
+    details: [1, 2],
+    alias_of: "github__search_issues",
   });
 });
 

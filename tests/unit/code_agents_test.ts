@@ -36,7 +36,7 @@ Deno.test("a file that is only being loaded gets no tool, model or HTTP", async 
 
 Deno.test("a pattern in a Python agent's schema is never run by the host", () => {
   const schema = { title: "T", type: "object", properties: { a: { type: "string", pattern: "^b$" } } };
-  assert.equal(answerParse({ prompt: '{"a": "a"}', schema }), '{"a": "a"}');
+  assert.equal(answerParse({ prompt: '{"a": "a"}', schema }).json, '{"a": "a"}');
 });
 
 Deno.test("permissions without exceptions cover everything but the links that lead out", () => {

@@ -10,7 +10,7 @@ import { checkDeclaration } from "./declaration.ts";
 import { turnContext } from "./run_context.ts";
 import { answer, LOADING_SERVICES, runningServices } from "./services.ts";
 import { FRIDAY, placeOf } from "./sources.ts";
-import { declaredServers, declaredVariables } from "./variables.ts";
+import { agentVariables, declaredServers } from "./variables.ts";
 import { type Message, Wire } from "./wire.ts";
 
 const MOST_OPEN_CALLS = 1_000;
@@ -88,7 +88,7 @@ export class Host {
     }
     const declaration = checkDeclaration(declared, file);
     const profile = this.hosted.profile ?? confinement.settings.config.agents[declaration.id] ?? {};
-    const env = declaredVariables(declaration, { ...confinement.settings.env, ...profile.env });
+    const env = agentVariables(declaration, confinement.settings.env, profile.env);
     const servers = declaredServers(declaration, env);
     report.secrets([env, ...servers.flatMap((server) => [server.env, server.headers])].flatMap(declaredSecrets));
 

@@ -1,21 +1,13 @@
+import { isJsonObject, parseExactly } from "../../model/exact_json.ts";
 import type { PromptParts } from "../../model/prompt.ts";
 import type { RunContext } from "../../sdk/protocol.ts";
 import { ifPossible } from "../../system/paths.ts";
 import type { Turn } from "../agent.ts";
 
-/** Not yet in TypeScript's library. */
-const RAW = JSON as unknown as { rawJSON(text: string): object; isRawJSON(value: unknown): boolean };
-
-/** Numbers stay as they were written, since Python can hold those that JavaScript would round. */
-function parseExactly(text: string): unknown {
-  return JSON.parse(text, (_, value: unknown, context?: { source: string }) => {
-    return typeof value === "number" && context ? RAW.rawJSON(context.source) : value;
-  });
-}
-
+/** A step may have returned its object as a string of JSON. */
 function fieldsOf(value: unknown): [string, unknown][] {
-  const isObject = typeof value === "object" && value !== null && !Array.isArray(value) && !RAW.isRawJSON(value);
-  return isObject ? Object.entries(value) : [];
+  const object = typeof value === "string" ? ifPossible(() => parseExactly(value)) : value;
+  return isJsonObject(object) ? Object.entries(object) : [];
 }
 
 function inputOf({ signal = null, previousSteps }: PromptParts): Record<string, unknown> {

@@ -76,6 +76,14 @@ function writeAll(folder: string, files: Record<string, string>): void {
   for (const [name, text] of Object.entries(files)) replaceFile(join(folder, name), text, 0o644);
 }
 
+/** Writes the SDK into `folder`, for editors and unit tests. Settings that are there already stay. */
+export function writeSdk(folder: string, { python }: { python: boolean }): void {
+  if (python) return writeAll(folder, PYTHON_FILES);
+  const settings = Object.entries(EDITOR_SETTINGS).filter(([file]) => !exists(join(folder, file)));
+  writeAll(join(folder, ".sdk"), TYPESCRIPT_FILES);
+  writeAll(folder, Object.fromEntries(settings.map(([file, value]) => [file, `${JSON.stringify(value, null, 2)}\n`])));
+}
+
 /** Writes a working agent into `folder`, and beside it the SDK's types. Gives the agent's file. */
 export function scaffold(folder: string, { id, python }: { id: string; python: boolean }): string {
   const name = `${id}.${python ? "py" : "ts"}`;
@@ -88,15 +96,7 @@ export function scaffold(folder: string, { id, python }: { id: string; python: b
   if (exists(join(folder, name))) {
     throw new FridayError("conflict", `Cannot write ${join(folder, name)}: it exists. Choose another name.`);
   }
-  if (python) writeAll(folder, { ...PYTHON_FILES, [name]: pythonAgent(id) });
-  else {
-    const settings = Object.entries(EDITOR_SETTINGS).filter(([file]) => !exists(join(folder, file)));
-    writeAll(join(folder, ".sdk"), TYPESCRIPT_FILES);
-    writeAll(
-      folder,
-      Object.fromEntries(settings.map(([file, value]) => [file, `${JSON.stringify(value, null, 2)}\n`])),
-    );
-    writeAll(folder, { [name]: typescriptAgent(id) });
-  }
+  writeSdk(folder, { python });
+  writeAll(folder, { [name]: python ? pythonAgent(id) : typescriptAgent(id) });
   return join(folder, name);
 }

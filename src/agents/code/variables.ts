@@ -1,6 +1,7 @@
 import type { ServerConfig } from "../../config/sections/servers.ts";
 import { FridayError } from "../../model/errors.ts";
 import { defined, type Environment } from "../../system/environment.ts";
+import { MODEL_KEY_VARIABLES } from "../../toolbox/providers.ts";
 import type { Declaration } from "./declaration.ts";
 
 /** Names every required variable that `env` lacks, with the remedy. Null if it has them all. */
@@ -12,12 +13,21 @@ export function missingVariables({ id, environment }: Declaration, env: Environm
     `environment, or under agents.${id}.env in the config.`;
 }
 
-/** The agent's `ctx.env`. Throws if a required variable is missing. */
-export function declaredVariables(declaration: Declaration, env: Environment): Record<string, string> {
+/**
+ * The agent's `ctx.env`: what it declares, and what the person set in its profile, but for a model's key, which
+ * `ctx.llm` uses. Throws if a required variable is missing.
+ */
+export function agentVariables(
+  declaration: Declaration,
+  system: Environment,
+  profile: Environment = {},
+): Record<string, string> {
+  const env = { ...system, ...profile };
   const problem = missingVariables(declaration, env);
   if (problem !== null) throw new FridayError("unavailable", problem);
   const { required, optional } = declaration.environment;
   return defined(Object.fromEntries([
+    ...Object.entries(profile).filter(([name]) => !MODEL_KEY_VARIABLES.includes(name)),
     ...optional.map((variable) => [variable.name, env[variable.name] ?? variable.default]),
     ...required.map(({ name }) => [name, env[name]]),
   ]));
@@ -25,7 +35,7 @@ export function declaredVariables(declaration: Declaration, env: Environment): R
 
 /** The agent's own servers, with each `{{env.NAME}}` filled in from `variables`. */
 export function declaredServers({ mcp, environment }: Declaration, variables: Record<string, string>): ServerConfig[] {
-  const declared = [...environment.required, ...environment.optional].map(({ name }) => name);
+  const declared = [...Object.keys(variables), ...environment.optional.map(({ name }) => name)];
   return Object.entries(mcp).map(([name, { transport, env }]) => {
     const fill = (text: string): string =>
       text.replace(/\{\{\s*env\.(\w+)\s*\}\}/g, (_, variable: string) => {

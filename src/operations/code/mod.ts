@@ -1,3 +1,4 @@
 import newAgent from "./new_agent.ts";
+import writeSdk from "./write_sdk.ts";
 
-export const CODE_OPERATIONS = [newAgent] as const;
+export const CODE_OPERATIONS = [newAgent, writeSdk] as const;

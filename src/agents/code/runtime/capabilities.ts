@@ -1,10 +1,12 @@
 import { messageOf } from "../../../model/errors.ts";
 import type { RunEvent } from "../../../model/event.ts";
+import { parseKeepingDigits } from "../../../model/exact_json.ts";
 import { LIMITS } from "../../../model/limits.ts";
 import { clip } from "../../../model/text.ts";
 import { HttpError, ToolCallError } from "../../../sdk/context.ts";
-import type { AgentContext, Http, HttpResponse, Input, Llm, LlmOptions, LlmResponse } from "../../../sdk/context.ts";
-import type { Schema, Stream, Tools } from "../../../sdk/context.ts";
+import type { AgentContext, Http, HttpResponse, Llm, LlmOptions, LlmResponse } from "../../../sdk/context.ts";
+import type { Schema, StreamEmitter, Tools } from "../../../sdk/context.ts";
+import { AgentInput } from "../../../sdk/input.ts";
 import { LlmError, type LlmFailure, type LlmMessage, type LlmRequest, type LlmTool } from "../../../sdk/llm.ts";
 import type { LlmResponse as WireResponse } from "../../../sdk/llm.ts";
 import type { RunContext } from "../../../sdk/protocol.ts";
@@ -15,9 +17,9 @@ function toolsOver(channel: Channel): Tools {
   const failure = (message: string): Error => new ToolCallError(message);
   return {
     async list() {
-      const tools = await channel.call<LlmTool[]>("tools.list", null, failure);
-      return tools.map(({ name, description, input_schema, read_only }) => {
-        return { name, description, inputSchema: input_schema, readOnly: read_only };
+      const tools = await channel.call<(LlmTool & { alias_of?: string })[]>("tools.list", null, failure);
+      return tools.map(({ name, description, input_schema, read_only, alias_of }) => {
+        return { name, description, inputSchema: input_schema, readOnly: read_only, aliasOf: alias_of };
       });
     },
     call: (name, args = {}) => channel.call("tools.call", { name, args }, failure),
@@ -31,7 +33,7 @@ function llmOver(channel: Channel): Llm {
       model: options.model,
       max_tokens: options.maxTokens,
       temperature: options.temperature,
-      provider_options: options.providerOptions,
+      provider_options: options.providerOptions as LlmRequest["provider_options"],
       live: options.live,
       tools: options.tools?.map(({ name, description, inputSchema }) => ({
         name,
@@ -72,12 +74,12 @@ function httpOver(channel: Channel): Http {
     async fetch(url, { timeoutMs, ...options } = {}) {
       const request = { ...options, url, timeout_ms: timeoutMs };
       const answer = await channel.call<Omit<HttpResponse, "json">>("http.fetch", request, (why) => new HttpError(why));
-      return { ...answer, json: () => JSON.parse(answer.body) };
+      return { ...answer, json: <T>() => parseKeepingDigits(answer.body) as T };
     },
   };
 }
 
-function streamOver(channel: Channel): Stream {
+function streamOver(channel: Channel): StreamEmitter {
   const log = (type: RunEvent["type"], content: unknown, details: Partial<RunEvent> = {}): void => {
     // The host shortens it further, once it has masked it.
     const text = clip(typeof content === "string" ? content : toJson(content), LIMITS.result);
@@ -106,27 +108,16 @@ function streamOver(channel: Channel): Stream {
   };
 }
 
-function inputOver(fields: Record<string, unknown>): Input {
-  const get = (name?: string, fallback?: unknown): unknown =>
-    name === undefined ? fields : Object.hasOwn(fields, name) ? fields[name] : fallback;
-  const require = (name?: string): unknown => {
-    const names = Object.keys(fields);
-    if (names.length === 0) throw new Error("This run has no input: no signal and no earlier step.");
-    if (name === undefined || names.includes(name)) return get(name);
-    throw new Error(`The input is missing "${name}". It has: ${names.join(", ")}.`);
-  };
-  return { get, require } as Input;
-}
-
 /** The `ctx` of one run. */
 export function createContext(channel: Channel, { input, ...facts }: RunContext): AgentContext {
+  const tools = toolsOver(channel);
   return {
     ...facts,
-    tools: toolsOver(channel),
+    tools,
     llm: llmOver(channel),
     http: httpOver(channel),
     stream: streamOver(channel),
-    input: inputOver(input),
+    input: new AgentInput(input, tools),
     skills: [],
   };
 }

@@ -1,32 +1,17 @@
 """The `ctx` that a handler gets."""
 
+import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NoReturn
 
-from ._capabilities import Http, Llm, Stream, Tools
+from ._capabilities import Http, Llm, StreamEmitter, Tools
+from ._input import AgentInput
 from ._wire import Json
 
 
 @dataclass
-class Input:
-    """The fields of the signal and of earlier steps' results. "signal" and "steps" give them whole."""
-
-    _fields: Json
-
-    def get(self, name: str | None = None, default: Any = None) -> Any:
-        return self._fields if name is None else self._fields.get(name, default)
-
-    def require(self, name: str | None = None) -> Any:
-        """Like `get`, but raises a ValueError if there is nothing."""
-        if not self._fields:
-            raise ValueError("This run has no input: no signal and no earlier step.")
-        if name is not None and name not in self._fields:
-            raise ValueError(f'The input is missing "{name}". It has: {", ".join(self._fields)}.')
-        return self.get(name)
-
-
-@dataclass
-class Session:
+class SessionData:
     id: str
     workspace_id: str
     user_id: str
@@ -34,39 +19,53 @@ class Session:
 
 
 @dataclass
+class SkillDefinition:
+    name: str
+    description: str
+    instructions: str
+
+
+def _temporary_folder() -> str:
+    import tempfile  # Slow to import, and a run does not need it.
+
+    return tempfile.gettempdir()
+
+
+@dataclass
 class Workspace:
     """`path` is the working folder. `state_dir` is private, writable, and lasts from one run of a task to the next."""
 
-    path: str
-    autonomy: str
-    state_dir: str
-    resumed: bool
+    path: str = field(default_factory=os.getcwd)
+    autonomy: str = "workspace-write"
+    state_dir: str = field(default_factory=_temporary_folder)
+    resumed: bool = False
+
+
+def _refusal(name: str, maker: str) -> Callable[..., NoReturn]:
+    def refuse(*_: str) -> NoReturn:
+        raise RuntimeError(f"ctx.{name} is not initialized. Outside a run, pass AgentContext({name}={maker}(...)).")
+
+    return refuse
+
+
+def _no_tools() -> Tools:
+    return Tools(_refusal("tools", "Tools"), list)
 
 
 @dataclass
 class AgentContext:
-    env: dict[str, str]
-    config: Json
-    input: Input
-    session: Session
-    workspace: Workspace
-    follow_up: str | None
-    output_schema: Json | None
-    skills: list[Json] = field(default_factory=list)
-    tools: Tools = field(default_factory=Tools)
-    llm: Llm = field(default_factory=Llm)
-    http: Http = field(default_factory=Http)
-    stream: Stream = field(default_factory=Stream)
+    """A unit test makes its own, with only what it needs. Other capabilities refuse, and events are dropped."""
 
-
-def create_context(facts: Json) -> AgentContext:
-    session, workspace = facts["session"], facts["workspace"]
-    return AgentContext(
-        env=facts["env"],
-        config=facts["config"],
-        input=Input(facts["input"]),
-        session=Session(session["id"], session["workspaceId"], session["userId"], session["datetime"]),
-        workspace=Workspace(workspace["path"], workspace["autonomy"], workspace["stateDir"], workspace["resumed"]),
-        follow_up=facts["followUp"],
-        output_schema=facts["outputSchema"],
-    )
+    env: dict[str, str] = field(default_factory=dict)
+    config: Json = field(default_factory=dict)
+    skills: list[SkillDefinition] = field(default_factory=list)
+    # None only outside a run, so a handler is not made to check for it.
+    session: SessionData | Any = None
+    output_schema: Json | None = None
+    input: AgentInput = field(default_factory=lambda: AgentInput({}, _no_tools()))
+    tools: Tools = field(default_factory=_no_tools)
+    llm: Llm = field(default_factory=lambda: Llm(_refusal("llm", "Llm")))
+    http: Http = field(default_factory=lambda: Http(_refusal("http", "Http")))
+    stream: StreamEmitter = field(default_factory=lambda: StreamEmitter(lambda event_type, payload: None))
+    workspace: Workspace = field(default_factory=Workspace)
+    follow_up: str | None = None

@@ -1,132 +1,195 @@
-"""Describes a dataclass as JSON Schema, and builds one from JSON that friday-dev has checked against it."""
+"""Reads Python's types, and describes them as JSON Schema."""
 
 import dataclasses
+import datetime
 import enum
 import functools
+import pathlib
 import types
+import uuid
 from collections import abc
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
+from decimal import Decimal
+from typing import Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from ._wire import Json
 
-_SCALARS: dict[object, str] = {str: "string", int: "integer", float: "number", bool: "boolean", types.NoneType: "null"}
-_UNIONS = (Union, types.UnionType)
-_LISTS = (list, set, frozenset, tuple, abc.Sequence, abc.Iterable)
-_MAPS = (dict, abc.Mapping)
+SCALARS: dict[object, str] = {str: "string", int: "integer", float: "number", bool: "boolean", types.NoneType: "null"}
+UNIONS = (Union, types.UnionType)
+SETS = (set, frozenset, abc.Set, abc.MutableSet)
+LISTS = (list, tuple, abc.Sequence, abc.MutableSequence, abc.Collection, abc.Iterable, *SETS)
+MAPS = (dict, abc.Mapping, abc.MutableMapping)
+
+# The types that JSON writes as text: JSON Schema's name for each, and words for errors. A datetime is also a date.
+FORMATS: dict[type, tuple[str, str]] = {
+    datetime.datetime: ("date-time", 'a date and time such as "2027-01-02T09:00:00Z"'),
+    datetime.date: ("date", 'a date such as "2027-01-02"'),
+    datetime.time: ("time", 'a time such as "09:00:00"'),
+    pathlib.PurePath: ("path", "a path"),
+    uuid.UUID: ("uuid", "a UUID"),
+    Decimal: ("decimal", 'a decimal number such as 19.99 or "19.99"'),
+}
+
+_QUALIFIERS = ("Annotated", "Final", "Required", "NotRequired", "ReadOnly")
 
 
-@functools.cache
-def _fields(cls: type) -> dict[str, tuple[Any, bool]]:
-    """The type of each field that the constructor takes, and whether it is required."""
-    hints = get_type_hints(cls, localns={cls.__name__: cls})
-    return {
-        field.name: (hints[field.name], field.default is field.default_factory is dataclasses.MISSING)
-        for field in dataclasses.fields(cls)
-        if field.init
-    }
+class Field(NamedTuple):
+    hint: Any
+    required: bool
 
 
-def _is_enum(hint: Any) -> bool:
+def _qualifier(hint: Any) -> str | None:
+    """By name, since typing_extensions has copies of its own."""
+    origin = get_origin(hint)
+    name = getattr(origin, "_name", None) or getattr(origin, "__name__", None)
+    return name if name in _QUALIFIERS else None
+
+
+def resolve(hint: Any) -> Any:
+    """The type that `hint` stands for, behind any NewType, alias or qualifier."""
+    if _qualifier(hint):
+        return resolve(get_args(hint)[0])
+    if isinstance(hint, dataclasses.InitVar):
+        return resolve(hint.type)
+    if type(hint).__name__ == "TypeAliasType":
+        return resolve(hint.__value__)
+    if hasattr(hint, "__supertype__"):
+        return resolve(hint.__supertype__)
+    if hint is object or isinstance(hint, TypeVar):
+        return Any
+    return types.NoneType if hint is None else hint
+
+
+def format_of(hint: Any) -> type | None:
+    return next((base for base in FORMATS if base in getattr(hint, "__mro__", ())), None)
+
+
+def is_enum(hint: Any) -> bool:
     return isinstance(hint, enum.EnumMeta)
 
 
-def _is_fixed_tuple(hint: Any) -> bool:
-    return get_origin(hint) is tuple and ... not in get_args(hint)
+def is_fixed_tuple(hint: Any) -> bool:
+    return get_origin(hint) is tuple and len(get_args(hint)) > 0 and ... not in get_args(hint)
+
+
+def is_model(hint: Any) -> bool:
+    """Whether it is a pydantic model. The SDK does not import pydantic."""
+    return isinstance(hint, type) and hasattr(hint, "model_validate_json")
+
+
+def is_typed_dict(hint: Any) -> bool:
+    return isinstance(hint, type) and hasattr(hint, "__required_keys__")
+
+
+def is_record(hint: Any) -> bool:
+    return is_model(hint) or is_typed_dict(hint) or (isinstance(hint, type) and dataclasses.is_dataclass(hint))
+
+
+def _hints(cls: type) -> dict[str, Any]:
+    """A name that exists only for type checkers, or only in a function, leaves its field unchecked."""
+    known: dict[str, Any] = {cls.__name__: cls}
+    while True:
+        try:
+            return get_type_hints(cls, localns=known, include_extras=True)
+        except NameError as error:
+            if error.name is None or error.name in known:
+                raise
+            known[error.name] = Any
+
+
+def _model_fields(cls: Any) -> dict[str, Field]:
+    if cls.__pydantic_root_model__:
+        return {}
+    by_name = cls.model_config.get("populate_by_name") or cls.model_config.get("validate_by_name")
+    # Such a validator may supply a field.
+    prepared = any(found.info.mode != "after" for found in cls.__pydantic_decorators__.model_validators.values())
+    fields = {}
+    for name, field in cls.model_fields.items():
+        alias = field.validation_alias or name
+        keys = {getattr(choice, "path", [choice])[0] for choice in getattr(alias, "choices", [alias])}
+        keys |= {name} if by_name else set()
+        for key in sorted(keys):
+            fields[key] = Field(field.annotation, field.is_required() and len(keys) == 1 and not prepared)
+    return fields
+
+
+@functools.cache
+def fields_of(cls: Any) -> dict[str, Field]:
+    """The keys that a dataclass, a TypedDict or a model takes."""
+    if is_model(cls):
+        return _model_fields(cls)
+    hints = _hints(cls)
+    if is_typed_dict(cls):
+        # __required_keys__ misses a qualifier in a postponed annotation.
+        marked = {"Required": True, "NotRequired": False}
+        return {
+            name: Field(hint, marked.get(_qualifier(hint) or "", name in cls.__required_keys__))
+            for name, hint in hints.items()
+        }
+    stored = {field.name for field in dataclasses.fields(cls)}
+    return {
+        # `name: str = None` is common, and takes null.
+        name: Field(
+            Union[resolve(hints[name]), None] if field.default is None else hints[name],  # noqa: UP007
+            field.default is field.default_factory is dataclasses.MISSING,
+        )
+        for name, field in cls.__dataclass_fields__.items()
+        if field.init and (name in stored or isinstance(hints[name], dataclasses.InitVar))
+    }
 
 
 class _Description:
-    def __init__(self) -> None:
+    def __init__(self, for_parser: bool) -> None:
         self.definitions: Json = {}
-        self._names: dict[type, str] = {}
+        self._for_parser = for_parser
+        self._names: dict[Any, str] = {}
 
-    def of_dataclass(self, cls: type) -> Json:
-        fields = _fields(cls)
-        return {
-            "type": "object",
-            "properties": {name: self.of(hint) for name, (hint, _) in fields.items()},
-            "required": [name for name, (_, required) in fields.items() if required],
-        }
+    def of_record(self, cls: type) -> Json:
+        fields = fields_of(cls)
+        properties = {name: self.of(field.hint) for name, field in fields.items()}
+        if self._for_parser and is_model(cls):
+            # A model has rules of its own for values. The parser needs its types only to notice misspelt keys.
+            properties = {name: {"anyOf": [schema, {}]} for name, schema in properties.items()}
+        required = [name for name, field in fields.items() if field.required]
+        return {"type": "object", "properties": properties, "required": required}
 
-    def of(self, hint: Any) -> Json:
+    def of(self, written: Any) -> Json:
+        if type(written).__name__ == "TypeAliasType":
+            return self._reference(written, lambda: self.of(written.__value__))
+        hint = resolve(written)
         origin, arguments = get_origin(hint) or hint, get_args(hint)
-        if hint in (Any, object):
-            return {}
-        if origin in _SCALARS:
-            return {"type": _SCALARS[origin]}
-        if origin is Literal or _is_enum(hint):
+        if origin in SCALARS:
+            return {"type": SCALARS[origin]}
+        if origin is Literal or is_enum(hint):
             return {"enum": list(arguments or hint)}
-        if origin in _UNIONS:
+        if base := format_of(hint):
+            return {"type": "string", "format": FORMATS[base][0], "description": FORMATS[base][1]}
+        if origin in UNIONS:
             return {"anyOf": [self.of(option) for option in arguments]}
-        if _is_fixed_tuple(hint):
+        if is_fixed_tuple(hint):
             return {"type": "array", "prefixItems": [self.of(item) for item in arguments]}
-        if origin in _LISTS:
+        if origin in LISTS:
             return {"type": "array", "items": self.of(arguments[0]) if arguments else {}}
-        if (origin in _MAPS or is_typeddict(hint)) and arguments[:1] in ((), (str,), (Any,)):
+        if origin in MAPS:
             return {"type": "object", "additionalProperties": self.of(arguments[1]) if arguments else {}}
-        if not dataclasses.is_dataclass(origin) or not isinstance(origin, type):
-            raise TypeError(f"JSON cannot give a field of the type {hint}. Take a str, and convert it.")
-        if origin not in self._names:
-            name = self._names[origin] = f"{origin.__name__}{len(self._names) + 1}"
-            self.definitions[name] = self.of_dataclass(origin)
-        return {"$ref": f"#/$defs/{self._names[origin]}"}
+        # Any other type is refused when it is built, so that it does no harm in a field that is left out.
+        return self._reference(origin, lambda: self.of_record(origin)) if is_record(origin) else {}
+
+    def _reference(self, named: Any, describe: abc.Callable[[], Json]) -> Json:
+        if named not in self._names:
+            name = self._names[named] = f"{named.__name__}{len(self._names) + 1}"
+            self.definitions[name] = describe()
+        return {"$ref": f"#/$defs/{self._names[named]}"}
 
 
-def describe(cls: type) -> Json:
-    if not (isinstance(cls, type) and dataclasses.is_dataclass(cls)):
-        raise TypeError(f"{cls!r} is not a dataclass")
-    description = _Description()
-    schema = {"title": cls.__name__, **description.of_dataclass(cls)}
+def describe(cls: type, *, for_parser: bool = False) -> Json:
+    description = _Description(for_parser)
+    schema = {"title": cls.__name__, **(description.of_record(cls) if is_record(cls) else description.of(cls))}
     return {**schema, "$defs": description.definitions} if description.definitions else schema
 
 
-def as_schema(schema: type | Json | None) -> Json | None:
-    return describe(schema) if isinstance(schema, type) else schema
-
-
-class _Misfit(ValueError):
-    """The value was meant for another option of a union."""
-
-
-def _expect(fits: bool, hint: Any) -> None:
-    if not fits:
-        raise _Misfit(f"JSON parsed but doesn't match {hint}")
-
-
-def _loss(option: Any, value: Any) -> tuple[int, bool]:
-    """Ranks the options of a union: first the one that drops the fewest keys, then the value's own type."""
-    is_object = isinstance(value, dict) and isinstance(option, type) and dataclasses.is_dataclass(option)
-    return len(value.keys() - _fields(option).keys()) if is_object else 0, option is not type(value)
-
-
-def build(hint: Any, value: Any) -> Any:
-    """`value` as a `hint`. Keys that a dataclass does not have are dropped."""
-    origin, arguments = get_origin(hint) or hint, get_args(hint)
-    if hint in (Any, object):
-        return value
-    if origin in _UNIONS:
-        for option in sorted(arguments, key=lambda option: _loss(option, value)):
-            try:
-                return build(option, value)
-            except _Misfit:
-                continue
-    if origin in _SCALARS:
-        convertible = (hint is float and type(value) is int) or (
-            hint is int and type(value) is float and value % 1 == 0
-        )
-        _expect(convertible or type(value) is hint, hint)
-        return hint(value) if convertible else value
-    if origin is Literal or _is_enum(hint):
-        choices = [choice for choice in arguments or hint if getattr(choice, "value", choice) == value]
-        _expect(len(choices) > 0, hint)
-        return choices[0]
-    if origin in _LISTS:
-        _expect(isinstance(value, list) and (not _is_fixed_tuple(hint) or len(value) == len(arguments)), hint)
-        hints = arguments if _is_fixed_tuple(hint) else (arguments[:1] or (Any,)) * len(value)
-        items = [build(item_hint, item) for item_hint, item in zip(hints, value, strict=True)]
-        return origin(items) if origin in (set, frozenset, tuple) else items
-    _expect(isinstance(value, dict) and origin not in _UNIONS, hint)
-    if origin in _MAPS or is_typeddict(hint):
-        return {key: build(arguments[1] if arguments else Any, item) for key, item in value.items()}
-    fields = _fields(origin)
-    _expect(all(name in value for name, (_, required) in fields.items() if required), hint)
-    return origin(**{name: build(field, value[name]) for name, (field, _) in fields.items() if name in value})
+def as_schema(schema: Any) -> Json | None:
+    """A type as JSON Schema. JSON Schema and None stay as they are."""
+    if schema is None or isinstance(schema, dict):
+        return schema
+    described: Json = schema.model_json_schema() if is_model(schema) else describe(schema)
+    return described

@@ -9,7 +9,7 @@ from collections.abc import Coroutine
 
 from ._agent import FILE_VARIABLE, Declared, declared
 from ._capabilities import LlmError
-from ._context import create_context
+from ._hosted import create_context
 from ._result import ErrResult, OkResult
 from ._wire import Json, connect, given, to_json
 

@@ -6,7 +6,9 @@ import itertools
 import json
 import os
 import threading
+import uuid
 from collections.abc import Callable
+from decimal import Decimal
 from queue import SimpleQueue
 from typing import Any
 
@@ -22,6 +24,10 @@ def _plain(value: object) -> object:
         return list(value)
     if isinstance(value, os.PathLike):
         return os.fspath(value)
+    if isinstance(value, (uuid.UUID, Decimal)):
+        return str(value)
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json", by_alias=True)
     if hasattr(value, "isoformat"):
         return value.isoformat()
     raise TypeError(f"{type(value).__name__} has no JSON form")
@@ -29,6 +35,11 @@ def _plain(value: object) -> object:
 
 def to_json(value: object) -> str:
     return json.dumps(value, default=_plain, allow_nan=False, ensure_ascii=False, separators=(",", ":"))
+
+
+def dumps(value: object) -> str:
+    """JSON as `json.dumps` writes it by default, which is what a unit test's fake compares with."""
+    return json.dumps(value, default=_plain, allow_nan=False)
 
 
 def given(**fields: object) -> Json:
@@ -86,6 +97,10 @@ def connect() -> Channel:
     global _channel
     _channel = Channel()
     return _channel
+
+
+def is_connected() -> bool:
+    return _channel is not None
 
 
 def channel() -> Channel:
