@@ -15,12 +15,12 @@ export const MEMBER = new RegExp(
   "g",
 );
 
-/** A line of YAML, `key: true` or `key=value` within a sentence, or a bare key straight after a brace or a comma. */
+/** A line of YAML, `key: true` or `key=value` within a sentence, or a key whose quotes a shell has eaten. */
 export const SETTING = new RegExp(
   [
     String.raw`^[^\nA-Za-z_]{0,32}(${BARE_KEY})\\{0,8}: (?:\S{1,500}|.{1,500},)[ \t]{0,8}$`,
     String.raw`(?<![^\s(\x60])(${BARE_KEY})(?:: ?(?:["']|${LITERAL})|=[^\s=>])`,
-    String.raw`[{,]\\{0,8}(${BARE_KEY})\\{0,8}\s{0,8}[:=]`,
+    String.raw`[{,\\]\\{0,8}(${BARE_KEY})\\{0,8}\s{0,8}[:=]`,
   ].join("|"),
   "gm",
 );
