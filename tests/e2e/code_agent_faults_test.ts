@@ -46,7 +46,7 @@ Deno.test("a handler that throws, exits or returns the wrong thing fails with fi
       if (prompt === "stray") await new Promise(() => setTimeout(() => { throw new Error("later"); }));
       if (prompt === "tool") await ctx.tools.call("nothing");
       if (prompt === "exit") Deno.exit(3);
-      return { value: { count: 1 }, big: ok(1n), long: ok("x".repeat(2e6)), huge: ok("x".repeat(9e6)) }[prompt];`,
+      return { value: { count: 1 }, late: ok([Promise.resolve()]), long: ok("x".repeat(2e6)), huge: ok("x".repeat(9e6)) }[prompt];`,
     ),
     "b.py": pythonAgent(
       "py",
@@ -63,7 +63,7 @@ return {"value": {"ok": True, "data": 1}, "nan": ok(float("nan"))}[prompt]`,
     ["ts", "exit", /a\.ts: .*status 3/],
     ["ts", "value", /a\.ts:2: The handler returned \{ count: 1 \}\. Return ok/],
     ["ts", "none", /a\.ts:2: The handler returned undefined/],
-    ["ts", "big", /a\.ts:2: .*not JSON/],
+    ["ts", "late", /a\.ts:2: .*not JSON/],
     ["ts", "long", /limit is 1000000/],
     ["ts", "huge", /limit is/],
     ["py", "throw", /b\.py:4: KeyError: 'gone'/],

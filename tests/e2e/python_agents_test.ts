@@ -4,7 +4,7 @@ import { ROOT, run } from "../../scripts/shell.ts";
 import { addAgents, exec, execData, pythonAgent, writeFiles } from "../support/code_agents.ts";
 import { PARSE_CASES } from "../support/parse_cases.ts";
 import { PYTHON, toolPath } from "../support/tools.ts";
-import { type Answer, createWorld, type World } from "../support/world.ts";
+import { type Answer, createWorld, PROGRAM, type World } from "../support/world.ts";
 
 const FIXTURES = join(ROOT, "tests/fixtures/python_agents");
 
@@ -54,6 +54,22 @@ Deno.test("dataclasses may nest, recur, and hold lists, unions, enums and long i
   );
   assert.equal(strict.error, "JSON parsed but doesn't match StrictConfig: missing {'another_required'}");
   assert.equal(plain.repr, "{'id': 12345678901234567891, 'ratio': 1.0}");
+});
+
+Deno.test("outside a run, Python parses as it does in one", async () => {
+  await using world = await createWorld();
+  const requests: [string, string][] = [
+    ["rich", '> {"job": {"id": 12345678901234567891, "level": "high", "tags": ["é🙂"]}}'],
+    ["config", '{"repository": "a", "branch": "b", "dryRun": true}'],
+  ];
+  const script = `import json, sys
+sys.path.append(sys.argv[1])
+from parser import attempt
+print(json.dumps([answer.get("repr") or answer["error"] for answer in map(attempt, *zip(*json.loads(sys.argv[2])))]))`;
+  const env = { ...world.env, FRIDAY_DEV_BIN: PROGRAM, PYTHONPATH: join(ROOT, "src/sdk/python") };
+  const args = ["-B", "-c", script, FIXTURES, JSON.stringify(requests)];
+  const inRun = (await parseAll(world, requests)).map(({ repr, error }) => repr ?? error);
+  assert.deepEqual(JSON.parse(await run(PYTHON, args, { env, clearEnv: true })), inRun);
 });
 
 Deno.test("dates, paths, UUIDs, decimals, NewTypes and TypedDicts are converted and checked", async () => {

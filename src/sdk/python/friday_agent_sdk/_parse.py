@@ -7,7 +7,7 @@ from typing import Any, TypeVar, overload
 
 from ._build import build, read
 from ._schema import describe, fields_of, is_record
-from ._wire import Json, channel, given, is_connected
+from ._wire import Json, channel, dumps, given, is_connected
 
 T = TypeVar("T")
 
@@ -24,7 +24,7 @@ def _ask_program(request: Json) -> Json:
     if program is None:
         remedy = f"Put it on PATH, or set {PROGRAM_VARIABLE} to its path."
         raise RuntimeError(f"Outside a run the parser needs the friday-dev program, and {name} was not found. {remedy}")
-    ended = subprocess.run([program, "__parse"], input=json.dumps(request).encode(), capture_output=True, check=False)
+    ended = subprocess.run([program, "__parse"], input=dumps(request).encode(), capture_output=True, check=False)
     if ended.returncode != 0:
         printed = ended.stderr.decode(errors="replace").strip()
         raise RuntimeError(f"{program} could not parse the prompt. Upgrade it if it is older than this SDK: {printed}")
