@@ -97,17 +97,24 @@ const killMerge: Victim = async (trial, delayMs) => {
     stdout: "null",
     detached: true,
   });
-  const timer = setTimeout(() => kill(child.pid, dice), delayMs);
+  const victim = dice.pick(["caller", "supervisor", "both"]);
+  const timer = setTimeout(() => {
+    const ours = processesNaming(`${world.root}/`);
+    const supervisors = processesNaming("\0merge\0").filter((pid) => ours.includes(pid) && pid !== child.pid);
+    for (const pid of victim === "caller" ? [] : supervisors) kill(pid, dice);
+    if (victim !== "supervisor" || supervisors.length === 0) kill(child.pid, dice);
+  }, delayMs);
   const { code, signal, stderr } = await child.output();
   clearTimeout(timer);
-  assert.ok(code === 0 || signal === "SIGKILL", new TextDecoder().decode(stderr));
+  const said = new TextDecoder().decode(stderr);
+  assert.ok(code === 0 || signal === "SIGKILL" || /supervisor/.test(said), said);
 
   const status = async (): Promise<string> => (await mcp.call("get_task", { task_id: task.id })).status;
   if (code !== 0 && await status() !== "done") await mcp.call("merge_task", { task_id: task.id, method });
   assert.equal(await status(), "done");
   assert.equal(await world.git("--no-optional-locks", "status", "--porcelain"), "", `After a kill at ${delayMs} ms`);
   merged.push(task.title);
-  return signal === "SIGKILL" ? "during" : "late";
+  return code === 0 ? "late" : "during";
 };
 
 async function assertNothingIsLost({ world, mcp, tasks, notes, runs, merged }: Trial): Promise<void> {

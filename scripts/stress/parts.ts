@@ -6,6 +6,7 @@ import type { Round } from "./round.ts";
 /** A part throws at its first finding, and otherwise gives a line that says what it did. */
 export const PARTS: Record<string, () => Promise<{ stress(round: Round): Promise<string> }>> = {
   kills: () => import("./kills.ts"),
+  lives: () => import("./lives/mod.ts"),
   disk: () => import("./disk.ts"),
   soak: () => import("./soak.ts"),
   fuzz: () => import("./fuzz.ts"),

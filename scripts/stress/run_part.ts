@@ -1,6 +1,6 @@
 import { PARTS } from "./parts.ts";
 
-const DEADLINE_MINUTES = 45;
+const DEADLINE_MINUTES = 240;
 
 const [name = "", round = ""] = Deno.args;
 const deadline = setTimeout(() => {

@@ -2,7 +2,11 @@ import { join } from "node:path";
 import { readRecord, removeAll, replaceFile } from "../system/files.ts";
 import type { Checkout } from "./checkout.ts";
 import { draftIndex } from "./draft_index.ts";
+import { mergeTree } from "./merge_tree.ts";
 import { git } from "./run.ts";
+import { unstageSetupOutput } from "./setup_output.ts";
+import { snapshot } from "./snapshot.ts";
+import { passingCommit } from "./write_commit.ts";
 
 const INTENT = "friday-merge";
 
@@ -20,15 +24,29 @@ export async function startMerge(
   await resumeMerge(checkout);
 }
 
-/** Completes a `startMerge` that was cut short. Half of its files, once committed, would undo the base's changes. */
+/** Completes a `startMerge`, also one that was cut short. Half of its files, once committed, would undo the base's changes. */
 export async function resumeMerge(checkout: Checkout): Promise<void> {
   const [tree, commit] = readRecord(join(checkout.gitDir, INTENT))?.split(" ") ?? [];
   if (tree === undefined) return;
-  using draft = draftIndex(checkout);
-  await git(draft, ["read-tree", "--reset", "-u", tree]);
-  draft.keep();
+  // Git refuses to write over a file that is edited while it works.
+  await writeMerge(checkout, tree).catch(() => writeMerge(checkout, tree));
   replaceFile(join(checkout.gitDir, "MERGE_HEAD"), `${commit}\n`);
   removeAll(join(checkout.gitDir, INTENT));
+}
+
+/** Brings the files from HEAD, or from part of the way, to `tree`. What the person has edited meanwhile is merged in. */
+async function writeMerge(checkout: Checkout, tree: string): Promise<void> {
+  const at = { cwd: checkout.repository };
+  using draft = draftIndex(checkout);
+  const files = await snapshot(draft, { withSetupOutput: true });
+  await unstageSetupOutput(draft);
+  const [edited, start] = await Promise.all([git(draft, ["write-tree"]), git(checkout, ["rev-parse", "HEAD"])]);
+  const [head = "", target = ""] = await Promise.all([edited, tree].map((it) => passingCommit(at, it, [start])));
+  const merged = await mergeTree(at, { start, head, target });
+  if (edited !== files) await git(draft, ["read-tree", "--reset", files]);
+  await git(draft, ["update-index", "-q", "--ignore-submodules", "--refresh"], { allow: [1] });
+  await git(draft, ["read-tree", "-m", "-u", files, merged.tree]);
+  draft.keep();
 }
 
 export function endMerge({ gitDir }: Checkout): void {

@@ -14,6 +14,7 @@ const NESTING = 8;
 interface SnapshotOptions {
   copy?: string[];
   trackedOnly?: boolean;
+  withSetupOutput?: boolean;
   /** Gets the folders of dependencies and caches that git does not ignore. */
   leftOut?: Set<string>;
 }
@@ -43,7 +44,7 @@ async function oldSpellings(draft: Draft, others: string[]): Promise<string[]> {
  */
 export async function snapshot(
   draft: Draft,
-  { copy = [], trackedOnly = false, leftOut }: SnapshotOptions = {},
+  { copy = [], trackedOnly = false, withSetupOutput = false, leftOut }: SnapshotOptions = {},
 ): Promise<string> {
   const copies = new Set(
     [...copiedFiles(draft), ...copy.map(normalEntry)].map((it) => Buffer.from(it).toString("latin1")),
@@ -68,7 +69,7 @@ export async function snapshot(
     // entry below it, it counts as a plain folder; the next round finds its files and drops the stand-in.
     const nested = others.filter((name) => name.endsWith("/"));
     if (nested.length === 0) {
-      await unstageSetupOutput(draft);
+      if (!withSetupOutput) await unstageSetupOutput(draft);
       return await git(draft, ["write-tree"]);
     }
     const empty = await git(draft, ["hash-object", "-w", "--stdin"]);

@@ -1,0 +1,92 @@
+/** What must hold whenever all work has ended. It asks git and the disk, and takes the program's word for nothing. */
+import assert from "node:assert/strict";
+import { basename, join } from "node:path";
+import { exists, readRecord } from "../../../src/system/files.ts";
+import { until } from "../../../tests/support/until.ts";
+import { query } from "../inspect.ts";
+import { callTool } from "../wire.ts";
+import type { Scene } from "./scene.ts";
+
+const linesOf = (text = ""): string[] => text.split("\n").filter(Boolean);
+
+/** Nothing stays stuck: with nobody doing more than read, every job and plan ends. */
+export async function awaitRest(scene: Scene): Promise<void> {
+  const going = `SELECT 'run ' || id AS job FROM runs WHERE ended_at IS NULL
+    UNION ALL SELECT 'merge ' || id FROM merges WHERE ended_at IS NULL
+    UNION ALL SELECT 'plan ' || id FROM plans WHERE ended_at IS NULL
+    UNION ALL SELECT 'step of task ' || task_id FROM steps WHERE state IN ('waiting', 'running')
+    UNION ALL SELECT 'task ' || id FROM tasks WHERE status = 'in_progress'`;
+  await Promise.all(scene.pending.splice(0));
+  await until(async () => {
+    await callTool(scene.wire, "list_tasks", { limit: 1 });
+    return query(scene.world.home, going).length === 0;
+  }).catch(() => assert.fail(`Stuck: ${query(scene.world.home, going).map(({ job }) => job)}`));
+}
+
+/** Every commit that lands is that of a merge which says so, and passed the check on exactly its tree. */
+async function assertLandingsWereChecked({ world, notes, seen }: Scene): Promise<void> {
+  const targets = ["main", "release", "--branches=friday/plan-*"];
+  const commits = linesOf(await world.git("log", "--first-parent", "--format=%H %T %s", ...targets));
+  const passed = new Set(linesOf(readRecord(join(notes, "passed"))));
+  const recorded = new Set(
+    query(world.home, `SELECT "commit" FROM merges WHERE status = 'merged'`).map((it) => it.commit),
+  );
+  for (const [commit = "", tree = "", subject] of commits.map((line) => line.split(" "))) {
+    if (seen.has(commit) || subject === "By") continue;
+    seen.add(commit);
+    assert.ok(passed.has(tree), `${commit} has landed, and no check passed on its tree`);
+    assert.ok(recorded.has(commit), `${commit} has landed, and no merge says so`);
+  }
+}
+
+/** All that an agent or the person wrote is still in its worktree, or in a commit that some ref reaches. */
+async function assertNothingIsLost({ world, notes, edits }: Scene): Promise<void> {
+  const written = linesOf(readRecord(join(notes, "written"))).map((path) => ({ path, line: basename(path) }));
+  const gone = [...written, ...edits].filter(({ path, line }) => !linesOf(readRecord(path)).includes(line));
+  if (gone.length === 0) return;
+  const history = new Set(
+    linesOf(await world.git("log", "--glob=refs/*", "--format=", "--patch", "--unified=0", "-m")),
+  );
+  assert.deepEqual(gone.filter(({ line }) => !history.has(`+${line}`)), [], "Work is lost");
+}
+
+/** A task is done through a merge only if its work is on the named branch, and so is all that a caller was told of. */
+async function assertMergedMeansMerged({ world, markedDone, merged }: Scene, tasks: number[]): Promise<void> {
+  const done = query(
+    world.home,
+    `SELECT t.id, landed ->> 'branch' AS branch, (SELECT max(id) FROM runs WHERE workspace_id = w.id) AS run_id
+     FROM tasks t LEFT JOIN workspaces w ON w.id = workspace_id WHERE status = 'done' AND t.id IN (${tasks})`,
+  ).filter(({ id }) => !markedDone.has(id));
+  for (const { id, branch } of done) assert.ok(branch, `Task ${id} is done, and has landed nowhere`);
+  const claims: Scene["merged"] = [...done, ...merged.splice(0)];
+  for (const [branch, runs] of Map.groupBy(claims, (claim) => claim.branch)) {
+    const files = new Set(linesOf(await world.git("ls-tree", "--name-only", branch)));
+    for (const { run_id } of runs) {
+      const own = query(
+        world.home,
+        `SELECT id FROM runs WHERE id <= ${run_id} AND status = 'succeeded'
+           AND workspace_id = (SELECT workspace_id FROM runs WHERE id = ${run_id})`,
+      );
+      for (const { id } of own) assert.ok(files.has(`run-${id}`), `${branch} lacks the work of run ${id}`);
+    }
+  }
+}
+
+/** The scripted agents give no cause for any other kind of failure, and the person's checkout is as they left it. */
+async function assertNothingIsAmiss({ world }: Scene): Promise<void> {
+  const faults = `SELECT id, error FROM runs WHERE error LIKE '%crashed%'
+      OR (reason IN ('setup_failed', 'commit_failed') AND error NOT LIKE 'Conflict markers remain%')
+      OR (reason = 'agent_error' AND error NOT LIKE '%status 1%')
+    UNION ALL SELECT id, refusal FROM merges WHERE refusal LIKE '%crashed%' OR refusal LIKE '%git % failed%'`;
+  assert.deepEqual(query(world.home, faults), []);
+  assert.equal(await world.git("--no-optional-locks", "status", "--porcelain"), "");
+  assert.ok(!exists(join(world.repo, ".git", "index.lock")));
+}
+
+export async function assertInvariants(scene: Scene, tasks: number[]): Promise<void> {
+  await awaitRest(scene);
+  await assertLandingsWereChecked(scene);
+  await assertNothingIsLost(scene);
+  await assertMergedMeansMerged(scene, tasks);
+  await assertNothingIsAmiss(scene);
+}

@@ -1,0 +1,90 @@
+/** A repository in which tasks live their lives, and the model of what must be true of it. */
+import { join } from "node:path";
+import { makeFolder } from "../../../src/system/files.ts";
+import type { Answer } from "../../../tests/support/connection.ts";
+import { write } from "../../../tests/support/review.ts";
+import { createWorld, type World } from "../../../tests/support/world.ts";
+import { assertClear } from "../inspect.ts";
+import { callTool, greet, openWire, ServerEnded, type Wire } from "../wire.ts";
+
+/** Writes a file of its own and says so, resolves any conflict by keeping both sides, then obeys the last `$ ` line. */
+const AGENT = String.raw`
+while IFS= read -r line; do case $line in '$ '*) script=${"$"}{line#??};; esac; done
+mine=run-$FRIDAY_DEV_RUN_ID; echo $mine > $mine; echo "$PWD/$mine" >> "$NOTES/written"
+for file in shared notes; do if grep -q '^<<<<<<<' $file; then sed -i '/^[<=>]\{7\}/d' $file; fi; done
+eval "$script"`;
+
+/** Fails on a bad file, on two halves that clash, and on a file that is needed but missing. Else it notes its tree. */
+const CHECK = String.raw`
+for file in bad-*; do test -e $file && exit 1; done
+for file in left-*; do test -e $file && test -e right-${"$"}{file#*-} && exit 1; done
+for file in needs-*; do test -e $file && ! test -e ignored/$file && exit 1; done
+export GIT_INDEX_FILE="$TMPDIR/index"; git add --all --force && git write-tree >> "$NOTES/passed"`;
+
+export interface Scene extends AsyncDisposable {
+  world: World;
+  wire: Wire;
+  /** Where agents and checks say what they did. */
+  notes: string;
+  autonomy: string;
+  /** What has been done so far, for the report of a failure. */
+  trace: string[];
+  /** The commits of the person's own, and those that have been looked at. */
+  seen: Set<string>;
+  /** What the person has written in worktrees: a file's path, and a line that it must keep. */
+  edits: { path: string; line: string }[];
+  markedDone: Set<number>;
+  /** The merges that a caller was told of, and those that a caller was told had stopped. */
+  merged: { branch: string; run_id: number }[];
+  /** Calls that nobody has waited for yet. */
+  pending: Promise<unknown>[];
+  /** The answer, or undefined if the call was refused, clearly, or its server was killed. */
+  call(name: string, args: object): Promise<Answer | undefined>;
+  restartServer(): Promise<void>;
+}
+
+export async function openScene({ confined }: { confined: boolean }): Promise<Scene> {
+  const files = { "shared": "start\n", "notes": "start\n", ".gitignore": "ignored/\n" };
+  const world = await createWorld({ files });
+  const notes = makeFolder(join(world.root, "notes"));
+  for (const name of ["written", "passed"]) write(notes, name, "");
+  const autonomy = confined ? "workspace-write" : "skip-permissions-unsafe";
+  const script = (text: string): string => text.replaceAll("$NOTES", notes).replaceAll("${", "$$${");
+  const agent = { command: "sh", args: ["-c", script(AGENT)] };
+  const sandbox = { writable: [notes] };
+  world.writeConfig({
+    agents: { a: agent, b: agent },
+    check: script(CHECK),
+    checkRetries: 0,
+    maxAutonomy: autonomy,
+    maxConcurrentRuns: 2,
+    sandbox,
+  });
+  await world.git("branch", "release");
+
+  const scene: Scene = {
+    ...{ world, notes, autonomy, trace: [], edits: [], merged: [], pending: [] },
+    wire: openWire(world),
+    seen: new Set([await world.git("rev-parse", "main")]),
+    markedDone: new Set(),
+    async call(name, args) {
+      const place = scene.trace.push(`${name} ${JSON.stringify(args)}`) - 1;
+      const { answer, refusal } = await callTool(scene.wire, name, args).catch((error) => {
+        if (error instanceof ServerEnded) return { answer: undefined, refusal: undefined };
+        throw error;
+      });
+      scene.trace[place] += ` -> ${
+        refusal?.slice(0, 200) ?? JSON.stringify(answer, ["id", "status", "branch", "commit", "merge"])
+      }`;
+      if (refusal !== undefined) assertClear(refusal, name);
+      return answer;
+    },
+    async restartServer() {
+      scene.wire.child.kill("SIGKILL");
+      await greet(scene.wire = openWire(world));
+    },
+    [Symbol.asyncDispose]: () => world[Symbol.asyncDispose](),
+  };
+  await greet(scene.wire);
+  return scene;
+}
