@@ -55,7 +55,7 @@ async function work(job: Job, host: Host, outcome: Outcome): Promise<void> {
       return { commit: facts.commit, changed };
     });
   const noteIgnored = async (): Promise<void> => {
-    outcome.notices = host.masker.value([...outcome.notices, ...await ignoredNotice(job).catch(() => [])]);
+    outcome.notices = host.masker.value([...outcome.notices, ...await ignoredNotice(opened.checkout).catch(() => [])]);
     announce(host, ...outcome.notices);
   };
 

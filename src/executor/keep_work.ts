@@ -1,4 +1,4 @@
-import { requireCheckout } from "../git/checkout.ts";
+import type { Checkout } from "../git/checkout.ts";
 import { commitWork } from "../git/commit.ts";
 import { addedFiles, findSecretsIn, sizeProblem } from "../git/contents.ts";
 import { changedFiles, mergeBase, sizeOf } from "../git/diff.ts";
@@ -35,8 +35,8 @@ export async function keepWork(
 }
 
 /** Names the files that the agent may have meant as work, but that git ignores. Empty if there are none. */
-export async function ignoredNotice({ workspace }: Job): Promise<string[]> {
-  const files = await unaccountedFiles(await requireCheckout(workspace));
+export async function ignoredNotice(checkout: Checkout): Promise<string[]> {
+  const files = await unaccountedFiles({ ...checkout, signal: undefined });
   if (files.length === 0) return [];
   return [
     `Git ignores these files, so they are in no commit and no check sees them: ${nameFiles(files)}. ` +

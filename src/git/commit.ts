@@ -35,9 +35,9 @@ async function pendingMerge(checkout: Checkout): Promise<string | undefined> {
  */
 export async function commitWork(
   workspace: Workspace,
-  { message, copy }: { message: string; copy: string[] },
+  { message, copy, checkout }: { message: string; copy: string[]; checkout?: Checkout },
 ): Promise<{ commit: string; changed: boolean; notices: string[] }> {
-  const checkout = await requireCheckout(workspace);
+  checkout ??= await requireCheckout(workspace);
   repairLink(checkout);
   const merging = await pendingMerge(checkout);
   using draft = draftIndex(checkout);
@@ -89,8 +89,9 @@ export async function refreshFiles(checkout: Checkout): Promise<void> {
 
 /** Commits what the person has edited in the worktree, and gives the branch's head. */
 export async function keepEdits(workspace: Workspace, copy: string[]): Promise<string> {
-  await refreshFiles(await requireCheckout(workspace));
-  return (await commitWork(workspace, { message: "Keep edits made in the worktree", copy })).commit;
+  const checkout = await requireCheckout(workspace);
+  await refreshFiles(checkout);
+  return (await commitWork(workspace, { message: "Keep edits made in the worktree", copy, checkout })).commit;
 }
 
 /** Merges `commit` into the worktree and gives the files in conflict. `commitWork` finishes the merge. */

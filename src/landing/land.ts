@@ -103,7 +103,7 @@ async function tryLanding(attempt: Attempt): Promise<MergeEnding | null> {
     if (await branchTip(repository, branch) !== from) return null;
     throw error;
   }
-  announce(attempt, `Landed on ${branch} as ${to.slice(0, 12)}`);
+  announce(attempt, `Merged into ${branch} as ${to.slice(0, 12)}`);
   return { status: "merged", commit: to, start, head, already_merged: false };
 }
 

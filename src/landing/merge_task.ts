@@ -55,7 +55,8 @@ async function follow(
     told = merge.waiting_for;
     const { events, ends } = readLog(jobLogPath(app.home, { kind: "merge", id }), offset);
     offset = ends.at(-1) ?? offset;
-    for (const { type, text } of isActive(merge) ? events : []) if (type === "status") progress(text);
+    // The outcome is for the answer to give.
+    for (const { type, text } of events) if (type === "status" && !/^Merged? /.test(text)) progress(text);
     return !isActive(merge);
   }, patience);
   return getMerge(app.store, id);

@@ -80,7 +80,8 @@ export async function performMerge(supervision: Supervision): Promise<MergeEndin
     requireCurrentTrust(settings);
     const attempt = await openAttempt(supervision, merge);
     announce(sink, `Merging ${attempt.head.slice(0, 12)} of ${attempt.workspace.branch} into ${merge.branch}`);
-    if (await treeOf(attempt, attempt.start) === await treeOf(attempt, attempt.head)) throw nothingToMerge(attempt);
+    const [before, after] = await Promise.all([attempt.start, attempt.head].map((it) => treeOf(attempt, it)));
+    if (before === after) throw nothingToMerge(attempt);
     return await (merge.method === "pull-request" ? publish : land)(attempt);
   } catch (error) {
     if (signal.aborted) return { status: "stopped" };

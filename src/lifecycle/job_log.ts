@@ -16,8 +16,5 @@ export function announceEnding(sink: Sink, kind: JobId["kind"], ending: Ending):
   const error = "refusal" in ending ? ending.refusal.message : "error" in ending && ending.error;
   if (error) emit(sink, { type: "error", text: error });
   const reason = "reason" in ending && ending.reason ? ` (${ending.reason})` : "";
-  announce(
-    sink,
-    ending.status === "merged" ? "Merged" : `${kind === "run" ? "Run" : "Merge"} ${ending.status}${reason}`,
-  );
+  if (ending.status !== "merged") announce(sink, `${kind === "run" ? "Run" : "Merge"} ${ending.status}${reason}`);
 }

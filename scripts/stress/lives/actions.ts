@@ -115,8 +115,8 @@ async function kill({ scene, dice }: Move): Promise<void> {
 
 /** Each action, and how often it comes. */
 export const ACTIONS: Record<string, [weight: number, act: (move: Move) => unknown]> = {
-  "run": [2, (move) => run(move)],
-  "follow-up": [4, (move) => run(move, agentScript(move.dice, move.tasks[0] ?? 0))],
+  "run": [1, (move) => run(move)],
+  "follow-up": [3, (move) => run(move, agentScript(move.dice, move.tasks[0] ?? 0))],
   "race": [
     1,
     ({ scene, task_id }) => scene.call("race_agents", { task_id, agents: ["a", "b"], autonomy: scene.autonomy }),

@@ -9,7 +9,7 @@ import { openScene, type Scene } from "./scene.ts";
 /** How many sequences share a repository, so that each meets what the ones before it left. */
 const PER_SCENE = 20;
 /** How many repositories are in use at once. */
-const LANES = 3;
+const LANES = 4;
 const CHOICES = Object.entries(ACTIONS).flatMap(([name, [weight]]) => Array<string>(weight).fill(name));
 
 type Counts = Record<string, number>;
@@ -27,7 +27,7 @@ async function playSequence(
     if (pause < 3) await awaitRest(scene);
     else if (pause < 8) await sleep(dice.below(300));
   };
-  if (tasks.length === 0 || dice.below(3) > 0) {
+  if (tasks.length === 0 || dice.below(2) === 0) {
     const depends_on = dice.below(4) === 0 ? tasks.slice(-1) : [];
     const { id } = await scene.call("create_task", {
       title: "Task",
@@ -61,16 +61,19 @@ async function playScene(
 export async function stress({ seed, short }: Round): Promise<string> {
   const total = short ? 2 * PER_SCENE : 10_000;
   const counts: Counts = {};
+  const failures: unknown[] = [];
   let [begun, played] = [0, 0];
   const lane = async (): Promise<void> => {
     while (begun * PER_SCENE < total) {
       const number = ++begun;
       // The sandbox doubles the cost, and changes nothing in a task's life.
-      await playScene(`${seed}/${number}`, { sequences: PER_SCENE, confined: number % 25 === 2, counts });
-      if ((played += PER_SCENE) % 500 === 0) console.error(`${played} sequences`);
+      await playScene(`${seed}/${number}`, { sequences: PER_SCENE, confined: number % 25 === 2, counts })
+        .catch((error) => console.error(failures[failures.push(error) - 1]));
+      if ((played += PER_SCENE) % 200 === 0) console.error(`${played} sequences`);
     }
   };
   await Promise.all(Array.from({ length: LANES }, lane));
+  if (failures.length > 0) throw new Error(`${failures.length} of ${begun} scenes failed.`);
   const tally = Object.entries(counts).sort().map(([name, count]) => `${name} ${count}`).join(", ");
   return `${total} sequences kept every invariant (${tally})`;
 }
