@@ -1,7 +1,7 @@
 import { delimiter, dirname, join, resolve } from "node:path";
 import { unlessMissing } from "../../src/system/files.ts";
 import { lockFile } from "../../src/system/lock.ts";
-import { remove, ROOT, run, which } from "../shell.ts";
+import { deno, remove, ROOT, run, which } from "../shell.ts";
 import { type Pin, PINS, type ToolName } from "./pins.ts";
 import { installPythonPackage, installSystemPackage, PYTHON } from "./system.ts";
 
@@ -69,6 +69,18 @@ async function installCondaPackage(folder: string, spec: string, pip: readonly s
   if (pip.length > 0) await run(join(folder, "bin", "pip"), ["install", "--quiet", ...pip]);
 }
 
+async function buildRelease(folder: string, commit: string): Promise<void> {
+  Deno.mkdirSync(folder);
+  const archive = join(folder, "source.tar");
+  await run("git", ["archive", `--output=${archive}`, commit]).catch((cause) => {
+    throw new Error(`The tests need the commit ${commit}. In a shallow clone, run \`git fetch --unshallow\`.`, {
+      cause,
+    });
+  });
+  await run("tar", ["-xf", archive], { cwd: folder });
+  await deno(["task", "--quiet", "bundle"], { cwd: folder });
+}
+
 async function systemProgram(name: string, programs: readonly string[]): Promise<string> {
   const find = (): string | undefined => programs.map(which).find((path) => path !== undefined);
   if (find() === undefined) {
@@ -96,6 +108,8 @@ export async function toolPath(name: ToolName): Promise<string> {
       return join(await install((folder) => installUv(folder, pin.package, pin.runs)), "bin", name);
     case "conda-forge":
       return join(await install((folder) => installCondaPackage(folder, pin.package, pin.pip)), "bin", name);
+    case "history":
+      return join(await install((folder) => buildRelease(folder, pin.commit)), "dist", "app", "friday-dev");
     case "system":
       return systemProgram(pin.package, pin.programs);
   }

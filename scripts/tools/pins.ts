@@ -10,6 +10,8 @@ export type Pin =
   | { from: "uv"; package: string; runs: string[] }
   /** `pip` lists what to install into a Python from there. */
   | { from: "conda-forge"; package: string; pip?: readonly string[] }
+  /** An earlier friday-dev, built from this repository's history. */
+  | { from: "history"; commit: string }
   /** A Debian package, used at whatever version the system has. `programs` are its names on all systems. */
   | { from: "system"; package: string; programs: string[] };
 
@@ -45,6 +47,7 @@ export const PINS = {
   "code-server": { from: "conda-forge", package: "code-server=4.114.0" },
   "actionlint": { from: "conda-forge", package: "actionlint=1.7.12" },
   "gh": { from: "conda-forge", package: "gh=2.102.0" },
+  "friday-dev-0.1.0": { from: "history", commit: "5f96b84577f3b5a607d592fa90679b473804e610" },
   "shellcheck": { from: "system", package: "shellcheck", programs: ["shellcheck"] },
   "nats-server": { from: "system", package: "nats-server", programs: ["nats-server"] },
   "chromium": { from: "system", package: "chromium", programs: ["chromium", "google-chrome", "chromium-browser"] },

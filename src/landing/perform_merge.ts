@@ -4,6 +4,8 @@ import { announce } from "../executor/events.ts";
 import { RunFailure } from "../executor/failure.ts";
 import { readSecrets } from "../git/contents.ts";
 import { mergeBase, startOf } from "../git/diff.ts";
+import { absorbs } from "../git/merge_tree.ts";
+import { resolveBase } from "../git/repository.ts";
 import { personsCommit } from "../lifecycle/job.ts";
 import { ENDED_FROM_OUTSIDE, interruption } from "../lifecycle/salvage.ts";
 import type { Supervision } from "../lifecycle/supervisor.ts";
@@ -12,7 +14,7 @@ import { FridayError } from "../model/errors.ts";
 import type { MergeEnding } from "../model/merge.ts";
 import { clip } from "../model/text.ts";
 import { getMerge, type StoredMerge } from "../store/merges.ts";
-import { getRun } from "../store/runs.ts";
+import { getRun, runsOfTask } from "../store/runs.ts";
 import { NewerFormat } from "../store/store.ts";
 import { workspaceOf } from "../store/workspaces.ts";
 import { type Attempt, Clash, nothingToMerge, treeOf } from "./attempt.ts";
@@ -43,6 +45,22 @@ async function openAttempt({ app, settings, sink, stop }: Supervision, merge: St
     autonomy: run.autonomy === "skip-permissions-unsafe" ? maxAutonomy : "workspace-write",
     onBlockedHost: (_, explanation) => announce(sink, explanation),
   };
+}
+
+/** What was added after a merge is only a part of the task's work, so it can only go where the rest is. */
+async function requireEarlierWork(
+  { app, workspace: { id, task_id, repository }, merge: { branch } }: Attempt,
+): Promise<void> {
+  for (const { workspace_id, merged_commit: head, merged_into } of runsOfTask(app.store, task_id)) {
+    if (workspace_id !== id || head === null || merged_into === branch) continue;
+    const { commit: target } = await resolveBase(repository, branch);
+    if (await absorbs(repository, { start: `${head}^`, head, target })) continue;
+    throw new FridayError(
+      "conflict",
+      `The earlier work of task ${task_id} is on ${merged_into}, and ${branch} lacks it. ` +
+        `Merge the rest into ${merged_into} too, and take it on from there with git.`,
+    );
+  }
 }
 
 /** How a merge ends whose last supervisor was lost while it moved the branch. Null if it is to start again. */
@@ -82,6 +100,7 @@ export async function performMerge(supervision: Supervision): Promise<MergeEndin
     announce(sink, `Merging ${attempt.head.slice(0, 12)} of ${attempt.workspace.branch} into ${merge.branch}`);
     const [before, after] = await Promise.all([attempt.start, attempt.head].map((it) => treeOf(attempt, it)));
     if (before === after) throw nothingToMerge(attempt);
+    await requireEarlierWork(attempt);
     return await (merge.method === "pull-request" ? publish : land)(attempt);
   } catch (error) {
     if (signal.aborted) return { status: "stopped" };

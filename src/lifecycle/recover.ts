@@ -6,6 +6,7 @@ import { livePid } from "../system/identity.ts";
 import { isLocked } from "../system/lock.ts";
 import { lockPath } from "./job_files.ts";
 import { dispatch, mayDispatch, startSupervisor } from "./queue.ts";
+import type { salvage as Salvage } from "./salvage.ts";
 
 /** What a job needs from whoever looks at it. */
 export function needOf({ home }: App, job: JobRecord): "nothing" | "dispatch" | "salvage" | "watcher" {
@@ -32,8 +33,11 @@ export function needOf({ home }: App, job: JobRecord): "nothing" | "dispatch" | 
   }
 }
 
-/** Ends or restarts the jobs whose supervisor has died, and starts what is queued. Call it before reading jobs. */
-export async function recover(app: App): Promise<void> {
+/**
+ * Ends or restarts the jobs whose supervisor has died, and starts what is queued. Call it before reading jobs. A caller
+ * that must work while the program's files are gone brings `salvage` along.
+ */
+export async function recover(app: App, salvage?: typeof Salvage): Promise<void> {
   const { store } = app;
   let waiting = false;
   for (const job of jobsToWatch(store)) {
@@ -42,7 +46,7 @@ export async function recover(app: App): Promise<void> {
       const now = getJob(store, job);
       return now && needOf(app, now) === need ? now : undefined;
     };
-    if (need === "salvage") await (await import("./salvage.ts")).salvage(app, confirmed);
+    if (need === "salvage") await (salvage ?? (await import("./salvage.ts")).salvage)(app, confirmed);
     else if (need === "watcher" && mayDispatch(app)) store.transaction(() => confirmed() && startSupervisor(app, job));
     waiting ||= need !== "nothing";
   }

@@ -162,11 +162,11 @@ export async function supervise(app: App, first: JobId | null, performers: Perfo
     // A plan's merges have the same caller as its runs, and so need no process of their own.
     next = dispatch(app, (job) => job.kind === "merge" && plan !== null && job.plan_id === plan);
   }
-  await recover(app);
+  await recover(app, salvage);
   // Nobody else may be there to notice if the plan's next supervisor does not start.
   const starting = (job: JobRecord): boolean => job.plan_id === plan && phaseOf(job).is === "starting";
   while (plan !== null && jobsToWatch(app.store).some(starting) && !supervisor.shuttingDown) {
     await sleep(POLL_MS / 4);
-    await recover(app);
+    await recover(app, salvage);
   }
 }

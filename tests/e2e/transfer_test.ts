@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { createWorld, type World } from "../support/world.ts";
+import { run as runProgram } from "../../scripts/shell.ts";
+import { read, reviewWorld, write } from "../support/review.ts";
+import { createWorld, PROGRAM, type World } from "../support/world.ts";
 
 const config = {
   agents: {
@@ -139,4 +141,53 @@ Deno.test("GitHub issues are told apart by their address, not their text", async
   }
   const { tasks } = await world.json(["task", "list"]);
   assert.deepEqual([tasks.length, (await world.json(["task", "show", "2"])).description], [2, ""]);
+});
+
+Deno.test("an export keeps a task's conflict and refusal, and a project's broken config does not stop it", async () => {
+  await using w = await reviewWorld({ files: { "a": "1\n" } });
+  await w.work("echo agent > a");
+  await w.commit("a", "person\n");
+  await w.refusal("merge_task", { task_id: 1 });
+  write(w.repo, ".friday-dev/config.json", "{ oops");
+  const { code, stdout, stderr } = await w.cli(["export"]);
+  assert.equal(code, 0);
+  assert.match(stderr, /config of app .*config\.json:1/);
+  Deno.removeSync(join(w.repo, ".friday-dev"), { recursive: true });
+
+  await w.client.close();
+  for (const end of ["", "-wal", "-shm"]) await Deno.remove(join(w.home, `friday.db${end}`)).catch(() => {});
+  await w.json(["import"], { stdin: stdout });
+  assert.match((await w.json(["task", "show", "1"])).merge.refusal.message, /conflicts with main in: a/);
+  await w.json(["run", "1", "--agent", "sh", "--message", "Now:\n$ grep -q '^<<<' a && echo both > a", "--wait"]);
+  await w.json(["merge", "1"]);
+  assert.equal(read(w.repo, "a"), "both\n");
+});
+
+Deno.test("an export of 300 MB comes back whole in bounded memory, and one that is cut short imports nothing", async () => {
+  await using w = await reviewWorld();
+  const event = (seq: number) => ({
+    seq,
+    time: "2026-01-01T00:00:00.000Z",
+    type: "stdout",
+    text: "é😀 x".repeat(1000),
+  });
+  const log = Array.from({ length: 7_400 }, (_, at) => `${JSON.stringify(event(at + 1))}\n`).join("");
+  for (let count = 0; count < 5; count++) write(w.home, `logs/${(await w.work("true")).id}.jsonl`, log);
+  const [file, fresh] = [join(w.root, "all.json"), join(w.root, "fresh")];
+  const peakMegabytes = async (script: string, env = {}) => {
+    const measure = "import os, resource, sys; assert os.system(sys.argv[1]) == 0; " +
+      "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> (20 if sys.platform == 'darwin' else 10))";
+    return Number(
+      await runProgram("python3", ["-c", measure, script], { cwd: w.repo, env: { ...w.env, ...env }, clearEnv: true }),
+    );
+  };
+  assert.ok(await peakMegabytes(`${PROGRAM} export > ${file}`) < 250);
+  assert.ok(Deno.statSync(file).size > 281 * 2 ** 20);
+  assert.ok(await peakMegabytes(`${PROGRAM} import ${file} >&2`, { FRIDAY_DEV_HOME: fresh }) < 250);
+  for (const id of [1, 5]) assert.ok(read(fresh, `logs/${id}.jsonl`) === log);
+
+  Deno.truncateSync(file, 20 * 2 ** 20);
+  const cut = { env: { FRIDAY_DEV_HOME: join(w.root, "cut") } };
+  assert.match((await w.cli(["import", file], cut)).stderr, /cut short.*Nothing was imported/);
+  assert.deepEqual([...Deno.readDirSync(join(w.root, "cut", "logs"))], []);
 });

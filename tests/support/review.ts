@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
+import { held, release } from "./shell_agents.ts";
 import { type Answer, createWorld } from "./world.ts";
 
 /** An agent that runs the lines of its prompt that begin with `$ `: the follow-up's, if there is one. */
@@ -48,4 +49,11 @@ export async function reviewWorld(options: Parameters<typeof createWorld>[0] = {
     return await world.git("rev-parse", "HEAD");
   }
   return { ...world, ...mcp, configure, start, succeed, work, follow, status, commit };
+}
+
+/** The clean checkout in which the run's work is being checked, once a check that begins with `HOLD` has reached it. */
+export async function heldCheck(run: Answer) {
+  const checkout = { worktree: `${run.worktree}.check` };
+  await held(checkout);
+  return { release: () => release(checkout) };
 }
