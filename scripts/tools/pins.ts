@@ -42,6 +42,12 @@ export const PINS = {
   "shellcheck": { from: "system", package: "shellcheck", programs: ["shellcheck"] },
   "nats-server": { from: "system", package: "nats-server", programs: ["nats-server"] },
   "chromium": { from: "system", package: "chromium", programs: ["chromium", "google-chrome", "chromium-browser"] },
+  "pnpm": { from: "npm", package: "pnpm@12.31.0" },
+  "cargo": { from: "system", package: "cargo", programs: ["cargo"] },
+  "go": { from: "system", package: "golang-go", programs: ["go"] },
+  "mvn": { from: "system", package: "maven", programs: ["mvn"] },
+  "openssl": { from: "system", package: "openssl", programs: ["openssl"] },
+  "zsh": { from: "system", package: "zsh", programs: ["zsh"] },
 } as const satisfies Record<string, Pin>;
 
 export type ToolName = keyof typeof PINS;

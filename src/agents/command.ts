@@ -3,12 +3,20 @@ import type { Profile } from "../config/sections/agents.ts";
 import type { Settings } from "../config/settings.ts";
 import { messageOf } from "../model/errors.ts";
 import { Tail } from "../model/tail.ts";
+import { modelNetwork } from "../sandbox/network/access.ts";
 import { isFile } from "../system/paths.ts";
 import { openGateway } from "../toolbox/gateway.ts";
 import type { Agent } from "./agent.ts";
 import { locateProgram } from "./locate.ts";
 
 const RESULT_LENGTH = 100_000;
+
+/** A program that is given one of these keys is meant to call that maker's models. */
+const KEY_HOSTS = new Map([
+  ["ANTHROPIC_API_KEY", "api.anthropic.com"],
+  ["OPENAI_API_KEY", "api.openai.com"],
+  ["GEMINI_API_KEY", "generativelanguage.googleapis.com"],
+]);
 
 /** Any program as an agent: the prompt is its input, its output the result, and its exit status the outcome. */
 export function commandAgent(name: string, profile: Profile & { command: string }, settings: Settings): Agent {
@@ -40,11 +48,13 @@ export function commandAgent(name: string, profile: Profile & { command: string 
         FRIDAY_DEV_GATEWAY_TOKEN: gateway.token,
         ...profile.env,
       };
+      const keys = [...Object.keys(env), ...settings.config.sandbox.env];
+      const network = modelNetwork({ hosts: keys.flatMap((key) => KEY_HOSTS.get(key) ?? []), env, texts: [] });
       return {
         command: program,
         args,
         // An argument such as /home/me/agent.js is part of the program.
-        access: { readable: args.filter(isAbsolute).filter(isFile), writable: [stateDir], env },
+        access: { readable: args.filter(isAbsolute).filter(isFile), writable: [stateDir], env, network },
         plainOutput: true,
         start(input) {
           input.write(prompt);
@@ -53,7 +63,7 @@ export function commandAgent(name: string, profile: Profile & { command: string 
         stdout: (line) => output.add(line),
         exited({ code, stderr }) {
           if (code === 0) return { ok: true, result: output.text };
-          const error = `${name} exited with status ${code}. Read its log, mend the cause and run it again.\n${stderr}`;
+          const error = `${name} exited with status ${code}. Read its log, fix the cause and run it again.\n${stderr}`;
           return { ok: false, reason: "agent_error", error: error.trimEnd(), result: output.text };
         },
         close: async () => await gateway[Symbol.asyncDispose](),

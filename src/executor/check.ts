@@ -2,6 +2,7 @@ import type { CheckResult } from "../model/run.ts";
 import { Tail } from "../model/tail.ts";
 import { confine } from "../sandbox/confine.ts";
 import type { Confinement } from "../sandbox/confinement.ts";
+import { setupNetwork } from "../sandbox/network/access.ts";
 import { runCommand, shellCommand } from "../system/command.ts";
 import { announce, emit, type Sink } from "./events.ts";
 import { RunFailure } from "./failure.ts";
@@ -22,7 +23,7 @@ const OUTPUT_LENGTH = 8_000;
 async function runScript(
   type: "setup" | "check",
   command: string,
-  options: ScriptOptions,
+  options: SetupOptions,
 ): Promise<{ code: number | null; output: string }> {
   const { confinement, signal, masker } = options;
   const { commandMinutes } = confinement.settings.config.timeouts;
@@ -32,7 +33,8 @@ async function runScript(
     emit(options, { type, text });
   };
   announce(options, `Running ${type}: ${command}`);
-  const spawn = await confine(shellCommand(command), confinement, { env: { CI: "true" } });
+  const network = type === "setup" && options.personsCommit ? setupNetwork(command) : undefined;
+  const spawn = await confine(shellCommand(command), confinement, { env: { CI: "true" }, network });
   const timeoutMs = commandMinutes * 60_000;
   const { code, timedOut } = await runCommand(spawn, {
     signal,
@@ -51,7 +53,7 @@ export async function runSetup(command: string, options: SetupOptions): Promise<
   const { code, output } = await runScript("setup", command, options);
   if (code === 0) return;
   const cause = `The setup command \`${command}\` failed${code === null ? "" : ` with status ${code}`}.`;
-  throw new RunFailure("setup_failed", `${cause} Mend it, or "setup" in the config, and try again.\n${output}`);
+  throw new RunFailure("setup_failed", `${cause} Fix it, or "setup" in the config, and try again.\n${output}`);
 }
 
 /** Runs the project's `check` on the worktree, which holds `commit`. */

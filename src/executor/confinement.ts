@@ -1,12 +1,14 @@
 import { join } from "node:path";
 import type { Confinement } from "../sandbox/confinement.ts";
-import { folderName } from "../sandbox/state.ts";
-import { makeFolder } from "../system/files.ts";
+import { Network } from "../sandbox/network/mod.ts";
+import { folderName, keptFolder } from "../sandbox/state.ts";
+import { makeFolder, removeAll } from "../system/files.ts";
 import type { Home } from "../system/home.ts";
+import { ifPossible } from "../system/paths.ts";
 import { killMarked } from "../system/process.ts";
 
 export type Place =
-  & Pick<Confinement, "settings" | "autonomy" | "worktree" | "gitDir" | "base" | "onBlockedHost">
+  & Pick<Confinement, "settings" | "autonomy" | "worktree" | "gitDir" | "base" | "onBlockedHost" | "askAllowedHosts">
   & { marker?: string };
 
 export type OpenConfinement = Confinement & Disposable & AsyncDisposable;
@@ -17,11 +19,9 @@ function tempFolder(home: Home, marker: string): string {
 }
 
 function removeTemp(home: Home, marker: string): void {
-  try {
-    Deno.removeSync(tempFolder(home, marker), { recursive: true });
-  } catch {
-    // It is gone, or the agent left something there that cannot be removed. Neither changes the run's outcome.
-  }
+  const temp = tempFolder(home, marker);
+  // The agent may have left something there that cannot be removed. That does not change the run's outcome.
+  for (const folder of [temp, keptFolder(temp)]) ifPossible(() => removeAll(folder));
 }
 
 /** Ends the processes and removes the temp folder that a crashed run left. */
@@ -30,15 +30,21 @@ export function clearRemains(home: Home, marker: string): void {
   removeTemp(home, marker);
 }
 
-/** Makes the folders that a run's processes share. Disposing of it removes the temp folder. */
+/** Makes the folders and the network that a run's processes share. Disposing of it removes all but the caches. */
 export function openConfinement({ marker = crypto.randomUUID(), ...place }: Place): OpenConfinement {
   const { home, repository } = place.settings;
-  return {
+  const close = (): void => {
+    confinement.network?.[Symbol.dispose]();
+    removeTemp(home, marker);
+  };
+  const confinement: OpenConfinement = {
     ...place,
     marker,
     temp: makeFolder(tempFolder(home, marker)),
     cache: makeFolder(join(home.cache, "projects", folderName(repository ?? place.worktree))),
-    [Symbol.dispose]: () => removeTemp(home, marker),
-    [Symbol.asyncDispose]: () => Promise.resolve(removeTemp(home, marker)),
+    [Symbol.dispose]: close,
+    [Symbol.asyncDispose]: () => Promise.resolve(close()),
   };
+  confinement.network = new Network(confinement);
+  return confinement;
 }

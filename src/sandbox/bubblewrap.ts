@@ -3,45 +3,67 @@ import type { Settings } from "../config/settings.ts";
 import { FridayError } from "../model/errors.ts";
 import { sha256 } from "../system/digest.ts";
 import { exists, replaceFile } from "../system/files.ts";
-import { ifPossible, isExecutable, isWithin, searchFolders } from "../system/paths.ts";
+import { ifPossible, isExecutable, isWithin, realPath, searchFolders } from "../system/paths.ts";
 import type { CommandLine } from "../system/self.ts";
-import { type Grant, grantAt, inOrder, type Policy } from "./policy.ts";
-import { hostSockets, SCOPE_SOCKETS, socketFilter } from "./sockets.ts";
+import type { Entrance } from "./network/mod.ts";
+import { grantAt, inOrder, isVisible, type Policy } from "./policy.ts";
 
-/** A bubblewrap that works here, and the means by which it keeps the host's abstract sockets away. */
+/** A bubblewrap that works here, and the Perl that makes the system calls for a run's network. */
 export interface Bubblewrap {
   program: string;
-  sockets: "landlock" | "seccomp";
+  perl: string;
+  /** The flag that asks for a user namespace. Root needs none, except in a container. */
+  userNamespace: string[];
 }
 
 const ISOLATION = "--die-with-parent --new-session --unshare-pid --unshare-ipc --cap-drop ALL".split(" ");
 
-/** Tries bubblewrap out. Throws with the fix if it is missing or cannot work. */
-export async function findBubblewrap({ env }: Pick<Settings, "env">): Promise<Bubblewrap> {
-  // PATH may lead into a checkout, where an agent could leave a `bwrap` of its own.
-  const folders = searchFolders(env.PATH).filter((folder) => !/\/(node_modules|\.?venv)\//.test(folder));
-  const program = [...folders, "/usr/bin"].map((folder) => join(folder, "bwrap")).find(isExecutable);
-  if (program === undefined) {
-    const remedy = "Install it, for example with `sudo apt install bubblewrap` or `sudo dnf install bubblewrap`.";
-    throw new FridayError("unavailable", `The sandbox needs bubblewrap (bwrap), which is not on PATH. ${remedy}`);
-  }
-  const attempt = (command: string[]): Promise<Deno.CommandOutput> => {
-    const args = [...ISOLATION, "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", ...command];
-    return new Deno.Command(program, { args, clearEnv: true, signal: AbortSignal.timeout(20_000) }).output();
-  };
-  const nothing = ["/bin/sh", "-c", ":"];
-  if ((await attempt([...SCOPE_SOCKETS, ...nothing])).success) return { program, sockets: "landlock" };
-  const { success, stderr } = await attempt(nothing);
-  if (success) return { program, sockets: "seccomp" };
-  throw new FridayError(
-    "unavailable",
-    `The sandbox does not work here: ${program} says "${new TextDecoder().decode(stderr).trim()}". ` +
-      "bubblewrap needs user namespaces. On Ubuntu, give bwrap an AppArmor profile that allows `userns`; on other " +
-      "systems, set the sysctl `user.max_user_namespaces` above 0; in a container, allow it to make namespaces.",
-  );
+function findProgram(name: string, { from, PATH }: { from: string; PATH: string | undefined }): string {
+  // PATH may lead into a checkout, where an agent could leave a program of its own.
+  const folders = searchFolders(PATH).filter((folder) => !/\/(node_modules|\.?venv)\//.test(folder));
+  // A version manager's Perl may not start without its variables.
+  const order = name === "perl" ? ["/usr/bin", ...folders] : [...folders, "/usr/bin"];
+  const program = order.map((folder) => join(folder, name)).find(isExecutable);
+  if (program !== undefined) return program;
+  const remedy = `Install it, for example with \`sudo apt install ${from}\` or \`sudo dnf install ${from}\`.`;
+  throw new FridayError("unavailable", `The sandbox needs ${from} (${name}), which is not on PATH. ${remedy}`);
 }
 
-const isVisible = (grant: Grant): boolean => grant === "read" || grant === "write";
+function remedyFor(complaint: string): string {
+  // The other way, to show the container's own /proc, would show the arguments of every process in it.
+  if (/mount proc/.test(complaint)) {
+    return "This container hides parts of /proc, so the kernel refuses the sandbox a /proc of its own. Start the " +
+      "container with `--security-opt systempaths=unconfined` (Docker) or `--security-opt unmask=ALL` (Podman). " +
+      'In a devcontainer.json, that goes in "runArgs".';
+  }
+  return "bubblewrap needs user namespaces. On Ubuntu, give bwrap an AppArmor profile that allows `userns`; on other " +
+    "systems, set the sysctl `user.max_user_namespaces` above 0. Start a Docker container with `--security-opt " +
+    "seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined`.";
+}
+
+/** Tries bubblewrap out. Throws with the fix if it is missing or cannot work. */
+export async function findBubblewrap({ env: { PATH } }: Pick<Settings, "env">): Promise<Bubblewrap> {
+  const program = findProgram("bwrap", { from: "bubblewrap", PATH });
+  const perl = findProgram("perl", { from: "perl", PATH });
+  let complaint = "";
+  for (const userNamespace of [...Deno.uid() === 0 ? [[]] : [], ["--unshare-user"]]) {
+    const mounts = ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"];
+    const args = [...userNamespace, ...ISOLATION, "--unshare-net", ...mounts, "/bin/sh", "-c", ":"];
+    const signal = AbortSignal.timeout(20_000);
+    const { success, stderr } = await new Deno.Command(program, { args, clearEnv: true, signal }).output();
+    if (success) return { program, perl, userNamespace };
+    complaint = new TextDecoder().decode(stderr).trim();
+  }
+  const message = `The sandbox does not work here: ${program} says "${complaint}". ${remedyFor(complaint)}`;
+  throw new FridayError("unavailable", message);
+}
+
+/** The paths at which processes of the host have bound sockets. A read-only mount does not stop a connection. */
+function hostSockets(): string[] {
+  const table = ifPossible(() => Deno.readTextFileSync("/proc/net/unix")) ?? "";
+  const paths = new Set([...table.matchAll(/^(?:\S+ +){7}(\/.*)$/gm)].map((row) => row[1] ?? ""));
+  return [...paths].flatMap((path) => ifPossible(() => Deno.lstatSync(path).isSocket) ? realPath(path) ?? [] : []);
+}
 
 /** Saves `text` where no agent can change it, and gives the path. */
 function keep(text: string, { home }: Settings): string {
@@ -81,20 +103,25 @@ function mounts({ rules, links, substitutes, standIns }: Policy, settings: Setti
   return [...args, "--dev", "/dev", "--proc", "/proc", ...sealed.flatMap((path) => ["--remount-ro", path])];
 }
 
-/** The command line that runs `command` in `cwd` under `policy`. */
+/** The command line that runs `command` in `cwd` under `policy`. Without a `network` it has an empty one. */
 export function underBubblewrap(
   command: string[],
-  { policy, cwd, settings, bubblewrap }: { policy: Policy; cwd: string; settings: Settings; bubblewrap: Bubblewrap },
+  { policy, cwd, settings, bubblewrap, network }: {
+    policy: Policy;
+    cwd: string;
+    settings: Settings;
+    bubblewrap: Bubblewrap;
+    network?: Entrance;
+  },
 ): CommandLine {
-  const args = [...ISOLATION, ...mounts(policy, settings), "--chdir", cwd];
-  if (bubblewrap.sockets === "landlock") {
-    return { command: bubblewrap.program, args: [...args, "--", ...SCOPE_SOCKETS, ...command] };
-  }
-  // bubblewrap reads the filter from a descriptor, which only a shell can hand it.
-  const filter = [...socketFilter()].map((byte) => `\\${byte.toString(8)}`).join("");
-  const script = `exec 8<&0; printf '${filter}' | "$@" 9<&0 <&8 8<&-`;
-  return {
-    command: "/bin/sh",
-    args: ["-c", script, "sh", bubblewrap.program, "--seccomp", "9", ...args, "--", ...command],
-  };
+  const { join: enter = [], hostsFile } = network?.namespace ?? {};
+  const hosts = realPath("/etc/hosts");
+  const [program = "", ...args] = [
+    ...[...enter, bubblewrap.program, ...bubblewrap.userNamespace, ...ISOLATION],
+    ...enter.length === 0 ? ["--unshare-net"] : [],
+    ...mounts(policy, settings),
+    ...hostsFile && hosts && isVisible(grantAt(policy.rules, hosts)) ? ["--ro-bind", hostsFile, hosts] : [],
+    ...["--chdir", cwd, "--", ...command],
+  ];
+  return { command: program, args };
 }

@@ -2,31 +2,42 @@ import { isAbsolute } from "node:path";
 import type { Settings } from "../config/settings.ts";
 import { FridayError, messageOf } from "../model/errors.ts";
 import { RUN_MARKER } from "../system/environment.ts";
+import { removeAll } from "../system/files.ts";
 import type { Spawn } from "../system/process.ts";
 import type { CommandLine } from "../system/self.ts";
-import { findBubblewrap, underBubblewrap } from "./bubblewrap.ts";
+import { type Bubblewrap, findBubblewrap, underBubblewrap } from "./bubblewrap.ts";
 import type { Access, Confinement } from "./confinement.ts";
-import { furnish } from "./furnish.ts";
+import { withUserTools } from "./user_tools.ts";
+import { type Entrance, Network } from "./network/mod.ts";
+import { withProxy } from "./network/variables.ts";
 import { type Policy, policyFor } from "./policy.ts";
 import { shellWord } from "./shell.ts";
+import { keptFolder } from "./state.ts";
 import { variablesFor } from "./variables.ts";
 
-type Sandbox = (
-  command: string[],
-  place: { policy: Policy; cwd: string; settings: Settings },
-) => Omit<Spawn, "cwd" | "env">;
+interface Sandbox {
+  /** Absent on macOS. */
+  bubblewrap?: Bubblewrap;
+  wrap(
+    command: string[],
+    place: { policy: Policy; cwd: string; settings: Settings; network?: Entrance },
+  ): Omit<Spawn, "cwd" | "env">;
+}
 
 async function probe(settings: Pick<Settings, "env">): Promise<Sandbox> {
   if (Deno.build.os === "darwin") {
     const { probeSeatbelt, underSeatbelt } = await import("./seatbelt.ts");
     await probeSeatbelt();
-    return underSeatbelt;
+    return { wrap: underSeatbelt };
   }
   if (Deno.build.os !== "linux") {
     throw new FridayError("unavailable", `There is no sandbox for ${Deno.build.os}. Run friday-dev under WSL 2.`);
   }
   const bubblewrap = await findBubblewrap(settings);
-  return (command, place) => ({ ...underBubblewrap(command, { ...place, bubblewrap }), contained: true });
+  return {
+    bubblewrap,
+    wrap: (command, place) => ({ ...underBubblewrap(command, { ...place, bubblewrap }), contained: true }),
+  };
 }
 
 /** By PATH. Only a success is remembered, so that a fix counts without a restart. */
@@ -56,6 +67,21 @@ function pack(env: Record<string, string>): string {
   return `export ${names.map((name) => `${name}=${shellWord(env[name] ?? "")}`).join(" ")}`;
 }
 
+/** The network of one process, widened by its `access`, with what to call when the process has ended. */
+function networkFor(confinement: Confinement, access: Access): { network?: Network; onEnd?(): void } {
+  if (access.network === undefined) return { network: confinement.network };
+  const network = confinement.network ?? new Network(confinement);
+  const revoke = network.grant({ ...access.network, env: access.env ?? {} });
+  if (network === confinement.network) return { network, onEnd: revoke };
+  return {
+    network,
+    onEnd(): void {
+      network[Symbol.dispose]();
+      removeAll(keptFolder(confinement.temp));
+    },
+  };
+}
+
 /**
  * The process that runs `line` within a run's autonomy. Without a working sandbox it throws with the fix, unless the
  * run is `skip-permissions-unsafe` or the process is `selfConfined`.
@@ -73,10 +99,21 @@ export async function confine(
   }
   const sandbox = await findSandbox(settings);
   const program = isAbsolute(line.command) ? line.command : undefined;
-  const { policy, prelude, env: inside } = selfConfined
-    ? { policy: policyFor(confinement, access, { program, toolchains: false }), prelude: [], env }
-    : await furnish(confinement, access, { program, env });
-  const unpack = ["/bin/sh", "-c", `eval "$${PACKED}"; unset ${PACKED}; exec "$@"`, "friday-dev"];
-  const wrapped = sandbox([...unpack, line.command, ...line.args], { policy, cwd, settings });
-  return { ...wrapped, cwd, env: { [PACKED]: [pack(inside), ...prelude].join("\n"), [RUN_MARKER]: marker } };
+  const { network, onEnd } = networkFor(confinement, access);
+  try {
+    const [entrance, { policy, prelude, env: inside }] = await Promise.all([
+      // One that confines itself opens no connection, though the shell and the servers that its host starts may.
+      selfConfined ? undefined : network?.enter(sandbox.bubblewrap),
+      selfConfined
+        ? { policy: policyFor(confinement, access, { program, toolchains: false }), prelude: [], env }
+        : withUserTools(confinement, access, { program, env }),
+    ]);
+    const unpack = ["/bin/sh", "-c", `eval "$${PACKED}"; unset ${PACKED}; exec "$@"`, "friday-dev"];
+    const wrapped = sandbox.wrap([...unpack, line.command, ...line.args], { policy, cwd, settings, network: entrance });
+    const packed = [pack(entrance ? withProxy(inside, entrance.proxyPort) : inside), ...prelude].join("\n");
+    return { ...wrapped, cwd, env: { [PACKED]: packed, [RUN_MARKER]: marker }, onEnd };
+  } catch (error) {
+    onEnd?.();
+    throw error;
+  }
 }

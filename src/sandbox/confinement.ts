@@ -1,5 +1,7 @@
 import type { Settings } from "../config/settings.ts";
 import type { Autonomy } from "../model/autonomy.ts";
+import type { Network } from "./network/mod.ts";
+import type { Rule } from "./network/rules.ts";
 
 /** Where a run works and how far it may go. All its processes share this: agent, setup, check and servers. */
 export interface Confinement {
@@ -19,6 +21,27 @@ export interface Confinement {
   base?: string;
   /** Called once for each host that the run is refused. */
   onBlockedHost?(host: string, explanation: string): void;
+  /** On a worker: the hosts that the person has allowed at the hub. Asked before each refusal. */
+  askAllowedHosts?(): Promise<string[]>;
+  /** Without one, a process has no network unless its `Access` asks for one, which is then its own. */
+  network?: Network;
+}
+
+/** `make` as a function that is called only once for each confinement. */
+export function oncePerRun<T>(make: (confinement: Confinement) => T): (confinement: Confinement) => T {
+  const made = new WeakMap<Confinement, T>();
+  return (confinement) => {
+    const value = made.get(confinement) ?? make(confinement);
+    made.set(confinement, value);
+    return value;
+  };
+}
+
+/** What a run may also reach for as long as one of its processes lasts. */
+export interface NetworkAccess {
+  rules: Rule[];
+  /** The `setup` command, if the hosts that are reached meanwhile are to count as package sources. */
+  setup?: string;
 }
 
 /** What one process needs beyond its run's confinement. */
@@ -31,4 +54,5 @@ export interface Access {
   hidden?: string[];
   /** Variables beyond the allow-list, such as its own key. Undefined removes one, at any autonomy. */
   env?: Record<string, string | undefined>;
+  network?: NetworkAccess;
 }

@@ -13,7 +13,7 @@ export function denoPermissions(confinement: Confinement, access: Access): Deno.
     paths: string[],
   ): string[] => [...new Set(paths.flatMap((path) => [path, realPath(path) ?? path]))];
   return {
-    read: spellings([...read.filter((path) => path !== confinement.gitDir), ...write]),
+    read: spellings([...read, ...write]),
     write: spellings(write),
     env: true, // The process has only the allow-list.
     sys: ["cpus", "homedir", "hostname", "osRelease", "uid", "gid"],

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { defined } from "../system/environment.ts";
 import { expandPath, userHome } from "../system/home.ts";
 import { ifPossible, isExecutable, realPath, searchFolders } from "../system/paths.ts";
-import type { Confinement } from "./confinement.ts";
+import { type Confinement, oncePerRun } from "./confinement.ts";
 import { workPaths } from "./policy.ts";
 
 /** Keys that hold no credential, start no program and need no signing key. */
@@ -52,11 +52,5 @@ function copySettings(confinement: Confinement): GitSettings {
   return { text: lines.join(""), readable: files.map(([, path]) => path) };
 }
 
-const copies = new WeakMap<Confinement, GitSettings>();
-
-/** What a confined git gets of the user's global settings. They are read once for a run. */
-export function gitSettingsFor(confinement: Confinement): GitSettings {
-  const copy = copies.get(confinement) ?? copySettings(confinement);
-  copies.set(confinement, copy);
-  return copy;
-}
+/** What a confined git gets of the user's global settings. */
+export const gitSettingsFor: (confinement: Confinement) => GitSettings = oncePerRun(copySettings);

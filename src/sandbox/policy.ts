@@ -1,8 +1,10 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { expandPath, userHome } from "../system/home.ts";
 import { entriesOf, ifPossible, isWithin, type Link, linksOnTheWay, realPath, searchFolders } from "../system/paths.ts";
-import type { Access, Confinement } from "./confinement.ts";
-import { gitConfigFiles, type Substitute, withoutCredentials } from "./redact.ts";
+import { type Access, type Confinement, oncePerRun } from "./confinement.ts";
+import { gitParts } from "./git_parts.ts";
+import { type Substitute, withoutCredentials } from "./redact.ts";
+import { toolchainSecrets } from "./toolchain_secrets.ts";
 import { installationOf, SYSTEM_PATHS, toolchainPaths } from "./toolchains.ts";
 import { CERTIFICATE_VARIABLES } from "./variables.ts";
 
@@ -16,7 +18,9 @@ export interface Policy {
   /** The links by which the process reaches those paths. */
   links: Link[];
   substitutes: Substitute[];
-  /** Folders that bubblewrap mounts in the place of some that have a rule. The rule still holds for the real ones. */
+  /** Hidden folders whose names can be listed. Only Seatbelt needs it: bubblewrap makes them anew. */
+  listable: string[];
+  /** What bubblewrap mounts in the place of some paths that have a rule. The rule still holds for the real ones. */
   standIns?: Map<string, { source: string; writable: boolean }>;
 }
 
@@ -32,14 +36,13 @@ const CREDENTIAL_VARIABLES = (
   "DOCKER_CONFIG GH_CONFIG_DIR GNUPGHOME CLAUDE_CONFIG_DIR CODEX_HOME QWEN_HOME"
 ).split(" ");
 
-/** Under the user's home: they name the package mirrors to use, beside tokens. */
-const MIRROR_SETTINGS = [".npmrc", ".config/pip/pip.conf", ".pip/pip.conf"];
-
 /** The object folders that a clone made with `--reference` or `--shared` reads from. */
 function borrowedObjects(gitDir: string): string[] {
   const listed = ifPossible(() => Deno.readTextFileSync(join(gitDir, "objects/info/alternates"))) ?? "";
   return listed.split("\n").filter((line) => line.endsWith("/objects")).map((line) => resolve(gitDir, "objects", line));
 }
+
+export const isVisible = (grant: Grant): boolean => grant === "read" || grant === "write";
 
 /** What `rules` allow at the real path `path`. */
 export function grantAt(rules: Policy["rules"], path: string): Grant {
@@ -56,7 +59,7 @@ const real = (path: string): string => realPath(path) ?? path;
 
 /** The paths granted for the work itself, as they were named: without the system and the toolchains. */
 export function workPaths(
-  { settings, autonomy, worktree, gitDir, temp, cache }: Confinement,
+  { settings, autonomy, worktree, temp, cache }: Confinement,
   access: Access,
 ): { read: string[]; write: string[]; planted(path: string): boolean } {
   const { env, home, config: { sandbox } } = settings;
@@ -73,11 +76,33 @@ export function workPaths(
     });
   const read = [
     ...folder,
-    ...gitDir === null ? [] : [gitDir],
     ...configured([...sandbox.readable, ...sandbox.writable]),
     ...(access.readable ?? []).filter((path) => !planted(path)),
   ];
   return { read, write, planted };
+}
+
+/** The folders that no toolchain may open as a whole. */
+function isTooWide(path: string, { settings: { env, home, repository } }: Confinement): boolean {
+  return [userHome(env), "/tmp", home.root, repository ?? []].flat().some((kept) => isWithin(real(kept), real(path)));
+}
+
+/** The user's toolchains, and what within them must stay out of sight. */
+const toolchainsFor = oncePerRun((confinement) => {
+  const { env } = confinement.settings;
+  const { planted } = workPaths(confinement, {});
+  const paths = toolchainPaths(env, (path) => planted(path) || isTooWide(path, confinement))
+    .filter((path) => !isTooWide(path, confinement) && realPath(path) !== undefined);
+  const { hidden, substitutes } = toolchainSecrets(paths, env);
+  return {
+    paths,
+    hidden: hidden.filter((path) => !planted(real(path))),
+    substitutes: substitutes.filter(({ path }) => !planted(path)),
+  };
+});
+
+function ancestors(path: string): string[] {
+  return dirname(path) === path ? [] : [dirname(path), ...ancestors(dirname(path))];
 }
 
 /**
@@ -95,13 +120,12 @@ export function policyFor(
   const inCheckout = !isWithin(real(worktree), home.root);
   const inUserHome = real(worktree) === user;
   const closed = [home.root, ...repository === null ? [] : [real(repository)]];
-  const tooWide = (path: string): boolean => [user, "/tmp", ...closed].some((kept) => isWithin(kept, real(path)));
+  const installed = toolchainsFor(confinement);
   const tools = [
-    ...toolchains ? toolchainPaths(env, (path) => planted(path) || tooWide(path)) : [],
     ...program === undefined || planted(program) ? [] : installationOf(program, env),
     ...CERTIFICATE_VARIABLES.flatMap((name) => searchFolders(env[name])),
     ...gitDir === null ? [] : borrowedObjects(gitDir),
-  ].filter((path) => !tooWide(path));
+  ].filter((path) => !isTooWide(path, confinement));
 
   const rules = new Map<string, Grant>();
   const links: Link[] = [];
@@ -122,31 +146,28 @@ export function policyFor(
     give("read", [repository]);
     give("hidden", entriesOf(repository).filter((entry) => basename(entry).startsWith(".env")));
   }
-  give("read", [...tools, ...read]);
+  give("read", [...toolchains ? installed.paths : [], ...tools]);
+  const isShown = (path: string): boolean => grantAt(rules, real(path)) === "read";
+  const asked = new Set(read.map(real));
+  const redacted = [...installed.substitutes, ...withoutCredentials(real("/etc/gitconfig"))]
+    .filter(({ path, redacted }) => redacted && isShown(path) && !asked.has(path));
+  give("hidden", installed.hidden.filter(isShown));
+  give("read", read);
   give("write", write);
   // Git obeys the first outside the sandbox. In a task's worktree the second is only a file to review.
   const guarded = [".git", ...inCheckout ? [".friday-dev"] : []].map((name) => join(real(worktree), name));
   give("read", guarded.filter((path) => !inUserHome && isWithin(real(path), real(worktree))));
 
+  const git = gitDir === null ? undefined : gitParts(real(gitDir), worktree);
+  give("hidden", [gitDir ?? [], git?.folders ?? []].flat().filter((path) => !asked.has(real(path))));
+  give("read", git?.shown ?? []);
   give("hidden", access.hidden ?? []);
 
-  const gitSettings = ["/etc/gitconfig", ...gitDir === null ? [] : gitConfigFiles(real(gitDir))];
-  const substitutes = [
-    ...gitSettings.flatMap((path) => withoutCredentials(real(path))).filter((file) => file.redacted),
-    ...MIRROR_SETTINGS.map((path) => join(user, path)).filter((path) =>
-      toolchains && grantAt(rules, path) === "scratch"
-    )
-      .flatMap(withoutCredentials),
-  ];
-  // Git saves its config by renaming, which would undo a mount on the file. So its folder is rebuilt around it.
-  for (const { path } of substitutes.filter((file) => gitDir !== null && isWithin(file.path, real(gitDir)))) {
-    rules.set(dirname(path), "hidden");
-    const others = entriesOf(dirname(path)).filter((entry) => !/\.lock$|\/config[^/]*$/.test(entry));
-    give("read", others.filter((entry) => real(entry) === entry && !rules.has(entry)));
-  }
   // A folder with a rule of its own cannot be renamed, and so cannot be moved aside with something guarded in it.
   for (const path of rules.keys()) {
     if (grantAt(rules, dirname(path)) === "write") rules.set(dirname(path), "write");
   }
-  return { rules, links, substitutes };
+  const substitutes = [...redacted, ...git?.substitutes ?? []];
+  // Bun lists every folder above its working one.
+  return { rules, links, substitutes, listable: [...ancestors(real(worktree)), ...git?.folders ?? []] };
 }

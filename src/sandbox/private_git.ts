@@ -1,61 +1,138 @@
-import { basename, join } from "node:path";
-import { findGitDir } from "../git/checkout.ts";
-import { exists, makeFolder, removeAll } from "../system/files.ts";
-import { entriesOf, ifPossible, isWithin, realPath } from "../system/paths.ts";
-import type { Confinement } from "./confinement.ts";
+import { basename, dirname, join } from "node:path";
+import { git } from "../git/run.ts";
+import { sha256 } from "../system/digest.ts";
+import { makeFolder } from "../system/files.ts";
+import { entriesOf, ifPossible, isFile, isWithin, realPath, textOf } from "../system/paths.ts";
+import { type Confinement, oncePerRun } from "./confinement.ts";
+import { gitConfig, RECORD, recordsFolder, RULE_FILES, SHARED_REFS } from "./git_parts.ts";
 import type { Policy } from "./policy.ts";
-import { ownedFolder, stateFolder } from "./state.ts";
+import { keptFolder } from "./state.ts";
 
-/** Where the repository's own objects appear, since the private folder takes their place. */
-const REAL_OBJECTS = "/run/friday-dev/objects";
+/** Where the repository's own objects appear when a private folder takes their place. Git LFS looks beside them. */
+const REAL = "/run/friday-dev";
 
-/** Git's records of a worktree. Its config is not among them: that may hold a credential. */
-const RECORD = /^(\w*HEAD|MERGE_\w+|commondir|gitdir|index|sharedindex\.\w+)$/;
+/** Lets the stash change and no other ref, so that no agent takes a commit that will be forgotten for saved work. */
+const REF_GUARD = `#!/bin/sh
+test "$1" = prepared || exit 0
+while read -r old new ref; do
+  case $ref in refs/stash | refs/bisect/* | *_HEAD | AUTO_MERGE) continue ;; esac
+  test "$new" = "$(git rev-parse --quiet --verify "$ref")" && continue
+  echo "Branches and tags cannot change here. Leave your work in the files: friday-dev commits it." >&2
+  exit 1
+done
+`;
 
-function makeCopy(own: string, copy: string): void {
-  const draft = `${copy}.draft`;
-  removeAll(draft);
-  Deno.writeTextFileSync(join(makeFolder(join(draft, "objects/info")), "alternates"), `${REAL_OBJECTS}\n`);
-  makeFolder(join(draft, "objects/pack"));
-  const records = makeFolder(join(draft, "records"));
-  for (const path of entriesOf(own).filter((entry) => RECORD.test(basename(entry)))) {
-    const [target, written] = [join(records, basename(path)), Deno.statSync(path).mtime ?? 0];
-    Deno.copyFileSync(path, target);
-    Deno.utimeSync(target, written, written); // A newer index would hide an edit made in the instant of the checkout.
-  }
-  Deno.renameSync(draft, copy);
+function write(path: string, text: string, mode = 0o644): void {
+  makeFolder(dirname(path));
+  Deno.writeTextFileSync(path, text, { mode });
 }
 
-/**
- * `policy` with throwaway copies in the places of a task's index and of the object folder, so that `git add` and
- * `restore` work. A run's processes share a copy until the real index changes. Once made, it is never read or written
- * from outside, and it lies where no process can swap it for a link.
- */
-export function withPrivateGit(
-  policy: Policy,
-  { settings: { home }, autonomy, worktree, gitDir, temp }: Confinement,
-): Policy {
-  const shared = gitDir === null ? undefined : realPath(gitDir);
-  if (autonomy !== "workspace-write" || shared === undefined || !isWithin(worktree, home.root)) return policy;
-  const own = findGitDir(shared, worktree);
-  const objects = realPath(join(shared, "objects"));
-  const index = own === undefined ? undefined : ifPossible(() => Deno.statSync(join(own, "index")));
-  if (own === undefined || objects === undefined || index === undefined) return policy;
+function copyFile(path: string, target: string): void {
+  const written = ifPossible(() => Deno.statSync(path).mtime);
+  if (written === undefined) return;
+  makeFolder(dirname(target));
+  Deno.copyFileSync(path, target);
+  Deno.utimeSync(target, written ?? 0, written ?? 0); // A newer index would hide an edit made in the instant of the checkout.
+}
 
-  const copies = ownedFolder(join(stateFolder(home, worktree), "git"), temp);
-  const copy = join(copies, `${index.ino}-${index.mtime?.getTime()}`);
-  if (!exists(copy)) makeCopy(own, copy);
-
-  const rules = new Map(policy.rules).set(own, "read").set(objects, "read").set(REAL_OBJECTS, "read");
-  for (const path of entriesOf(own)) {
-    const name = basename(path);
-    if (RECORD.test(name)) rules.delete(path);
-    else if (/^(info|modules|config\.worktree)$/.test(name) && !rules.has(path)) rules.set(path, "read");
+/** Fills `copy` with `common`, which stands for the folder `shared`, and `records`, which stands for `own`. */
+async function makeCopy(copy: string, { shared, own }: { shared: string; own: string }): Promise<string> {
+  const at = { cwd: "/", env: { GIT_DIR: own } };
+  const listing = git(at, ["for-each-ref", "--format=%(objectname) %(refname) %(symref)", ...SHARED_REFS]);
+  const common = join(copy, "common");
+  const records = own === shared ? common : join(copy, "records");
+  const refs = (await listing).split("\n").filter(Boolean).map((line) => line.split(" "));
+  write(join(common, "packed-refs"), refs.map(([id, name, target]) => target ? "" : `${id} ${name}\n`).join(""));
+  makeFolder(join(common, "refs"));
+  for (const [, name = "", target] of refs) if (target) write(join(common, name), `ref: ${target}\n`);
+  for (const name of ["HEAD", ...RULE_FILES]) copyFile(join(shared, name), join(common, name));
+  for (const path of entriesOf(own)) if (RECORD.test(basename(path))) copyFile(path, join(records, basename(path)));
+  if (own !== shared) copyFile(join(own, "info/sparse-checkout"), join(records, "info/sparse-checkout"));
+  // The copy keeps its refs in files, also where the repository has a reftable.
+  if (textOf(join(own, "HEAD"))?.includes("refs/heads/.invalid")) {
+    const branch = await git(at, ["symbolic-ref", "--quiet", "HEAD"], { allow: [1] });
+    write(join(records, "HEAD"), `${branch ? `ref: ${branch}` : await git(at, ["rev-parse", "HEAD"])}\n`);
   }
-  const standIns: Policy["standIns"] = new Map([
-    [own, { source: join(copy, "records"), writable: true }],
-    [objects, { source: join(copy, "objects"), writable: true }],
-    [REAL_OBJECTS, { source: objects, writable: false }],
-  ]);
-  return { ...policy, rules, standIns };
+  const config = gitConfig(join(shared, "config"))[0]?.text ?? "";
+  write(join(copy, "config"), config.replace(/^[ \t]*(hooksPath|refStorage)[ \t]*=.*$/gim, ""));
+  write(join(copy, "hooks/reference-transaction"), REF_GUARD, 0o755);
+  write(join(common, "objects/info/alternates"), `${REAL}/objects\n`);
+  makeFolder(join(common, "objects/pack"));
+  return copy;
+}
+
+/** Changes whenever friday-dev or the person commits or stages. */
+function stateOf({ shared, own }: { shared: string; own: string }): string {
+  const head = textOf(join(own, "HEAD")) ?? "";
+  const files = [
+    join(own, "index"),
+    join(shared, head.replace("ref: ", "").trim()),
+    join(shared, "reftable/tables.list"),
+  ];
+  const stamps = files.map((path) => ifPossible(() => Deno.statSync(path))).map((info) => [info?.ino, info?.mtime]);
+  return sha256(JSON.stringify([head, stamps])).slice(0, 12);
+}
+
+const copiesOf = oncePerRun(() => new Map<string, Promise<string>>());
+
+/**
+ * `policy` with a copy in the place of the repository's refs and index. A task's agent can write its copy, so that
+ * `git add`, `restore` and `stash` work. A run's processes share a copy until the real state changes. Once made, it is
+ * never read or written from outside, and it lies where no process can swap it for a link.
+ */
+export async function withPrivateGit(policy: Policy, confinement: Confinement): Promise<Policy> {
+  const { settings: { home }, autonomy, worktree, gitDir, temp } = confinement;
+  const shared = gitDir === null ? undefined : realPath(gitDir);
+  if (shared === undefined || policy.rules.get(shared) !== "hidden" || !isFile(join(shared, "HEAD"))) return policy;
+  const own = recordsFolder(shared, realPath(worktree) ?? worktree);
+  const [copies, state] = [copiesOf(confinement), stateOf({ shared, own })];
+  const made = copies.get(state) ??
+    makeCopy(Deno.makeTempDirSync({ dir: makeFolder(keptFolder(temp)), prefix: "git-" }), { shared, own });
+  copies.set(state, made);
+  const copy = await made;
+
+  const rules = new Map(policy.rules);
+  const standIns = new Map(policy.standIns);
+  const mount = (path: string, source: string, writable = false): void => {
+    rules.set(path, "hidden");
+    standIns.set(path, { source, writable });
+  };
+  const inShared = (name: string): string => join(shared, name);
+  const isReplaced = (path: string): boolean =>
+    [shared, own].some((folder) => {
+      const name = isWithin(path, folder) ? path.slice(folder.length + 1) : "";
+      return RECORD.test(name) || /^(refs|info|reftable|shallow|packed-refs|config)(\/|$)/.test(name);
+    });
+  for (const path of rules.keys()) if (isReplaced(path)) rules.delete(path);
+  mount(inShared("config"), join(copy, "config"));
+
+  const objects = realPath(inShared("objects"));
+  const isTask = autonomy === "workspace-write" && own !== shared && isWithin(worktree, home.root);
+  if (isTask && objects !== undefined) {
+    // Whatever is mounted within these two stands directly in them, where it cannot be renamed.
+    mount(shared, join(copy, "common"), true);
+    mount(own, join(copy, "records"), true);
+    rules.set(dirname(own), "hidden");
+    if (!rules.has(inShared("hooks"))) mount(inShared("hooks"), join(copy, "hooks"));
+    for (const name of ["objects", "lfs/objects"]) {
+      if (rules.delete(inShared(name)) || name === "objects") {
+        mount(join(REAL, name), realPath(inShared(name)) ?? objects);
+      }
+    }
+  } else {
+    for (const [folder, source] of [[shared, "common"], [own, "records"]] as const) {
+      for (const path of entriesOf(join(copy, source))) {
+        if (basename(path) !== "objects") mount(join(folder, basename(path)), path);
+      }
+    }
+  }
+  return {
+    ...policy,
+    rules,
+    standIns,
+    links: policy.links.filter(({ path }) =>
+      !isReplaced(path) && !(isTask && isWithin(path, shared) && path !== shared)
+    ),
+    substitutes: policy.substitutes.filter(({ path }) => !isReplaced(path)),
+  };
 }

@@ -1,9 +1,10 @@
-import { join } from "node:path";
-import { entriesOf, textOf } from "../system/paths.ts";
+import { textOf } from "../system/paths.ts";
 
 /** A setting whose name speaks of a credential, after any section header, and with its continuation lines. */
 const SECRET_SETTING =
   /^([ \t]*\[[^\]\n]*\])?[^=\n[]*(?:_auth|token|pass|secret|key|header|helper|cookie)[^=\n]*=(?:\\\r?\n|[^\n])*/gim;
+/** The user's own proxy is out of a run's reach. The run's proxy goes through it. */
+const PROXY_SETTING = /^[ \t]*(https?[-_]|no[-_]?)?proxy[ \t]*=.*/gim;
 const URL_LOGIN = /(https?:\/\/)[^/\s"]+@/gi;
 
 /** `text` without the user names and passwords of its URLs. */
@@ -24,17 +25,15 @@ export function withoutCredentials(path: string): Substitute[] {
   const original = textOf(path);
   if (original === undefined) return [];
   const text = withoutLogins(original.replace(SECRET_SETTING, "$1"));
-  return [{ path, text, redacted: text !== original }];
+  // On macOS a file that differs is closed, which a proxy alone does not call for.
+  const direct = text.replace(PROXY_SETTING, "");
+  return [{ path, text: direct, redacted: (Deno.build.os === "linux" ? direct : text) !== original }];
 }
 
-/** The config files in a git folder, with those of its worktrees and submodules. */
-export function gitConfigFiles(folder: string): string[] {
-  const entries = entriesOf(folder);
-  // A submodule's name may hold slashes, so a folder that has no HEAD only leads to others.
-  if (!entries.includes(join(folder, "HEAD"))) return entries.flatMap(gitConfigFiles);
-  return entries.flatMap((entry) => {
-    const name = entry.slice(folder.length + 1);
-    if (name === "config" || name === "config.worktree") return [entry];
-    return name === "modules" || name === "worktrees" ? gitConfigFiles(entry) : [];
-  });
+/** Maven's settings at `path` without its logins, proxies and properties. Empty if there is no such file. */
+export function mavenWithoutCredentials(path: string): Substitute[] {
+  const original = textOf(path)?.replace(/<!--[^]*?-->/g, "");
+  if (original === undefined) return [];
+  const text = withoutLogins(original.replace(/<(servers|proxies|properties)>\s*<\w[^]*?<\/\1>/g, ""));
+  return [{ path, text, redacted: text !== original }];
 }

@@ -15,6 +15,11 @@ export function stateFolder(home: Home, worktree: string): string {
   return join(home.state, folderName(worktree));
 }
 
+/** Beside a run's temp folder, and gone with it: the files that its sandbox is made of, which no process can swap. */
+export function keptFolder(temp: string): string {
+  return `${temp}.kept`;
+}
+
 /** A folder in `parent` that belongs to the folder `owner`. That of an earlier owner, even at the same path, is removed. */
 export function ownedFolder(parent: string, owner: string): string {
   const folder = join(parent, sha256(`${owner} ${Deno.statSync(owner).birthtime?.getTime()}`).slice(0, 8));

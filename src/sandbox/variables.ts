@@ -7,7 +7,8 @@ import { TOOLCHAIN_VARIABLES } from "./toolchains.ts";
 
 /** Variables that name certificates to trust. */
 export const CERTIFICATE_VARIABLES =
-  "SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE DENO_CERT PIP_CERT".split(" ");
+  "SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS REQUESTS_CA_BUNDLE CURL_CA_BUNDLE DENO_CERT PIP_CERT CARGO_HTTP_CAINFO GIT_SSL_CAINFO"
+    .split(" ");
 
 const INHERITED = new Set([
   ..."PATH USER LOGNAME SHELL LANG LANGUAGE LC_ALL LC_CTYPE TZ TERM SYSTEMROOT PATHEXT COMSPEC".split(" "),
@@ -19,7 +20,7 @@ const INHERITED = new Set([
 /** What an editor's own agent sets for its children. A program that saw these would take itself for one. */
 const HOST_AGENT = /^(CLAUDECODE|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT)|CODEX_(SANDBOX\w*|THREAD_ID)|GEMINI_CLI|QWEN_CODE)$/;
 
-function cacheVariables(cache: string): Environment {
+function cacheVariables(cache: string, home: string): Environment {
   return {
     XDG_CACHE_HOME: cache, // pip, uv, Deno, Yarn 1, Corepack, Playwright
     npm_config_cache: join(cache, "npm"),
@@ -31,7 +32,7 @@ function cacheVariables(cache: string): Environment {
     GOPATH: join(cache, "go"),
     GOFLAGS: "-modcacherw", // Else the cache could not be removed.
     GRADLE_USER_HOME: join(cache, "gradle"),
-    MAVEN_OPTS: `-Dmaven.repo.local=${join(cache, "maven")}`,
+    MAVEN_OPTS: `-Dmaven.repo.local=${join(cache, "maven")} -Duser.home=${home}`,
     NUGET_PACKAGES: join(cache, "nuget"),
   };
 }
@@ -47,7 +48,7 @@ export function variablesFor(confinement: Confinement, access: Access): Record<s
     ...keep(env, (name) => INHERITED.has(name.toUpperCase())),
     ...mirrorVariables(env),
     // What a read-only run left in the project's caches would be run by later ones.
-    ...cacheVariables(autonomy === "read-only" ? join(temp, "cache") : cache),
+    ...cacheVariables(autonomy === "read-only" ? join(temp, "cache") : cache, userHome(env)),
     HOME: userHome(env),
     GIT_OPTIONAL_LOCKS: "0",
     ...keep(env, (name) => config.sandbox.env.includes(name)),

@@ -12,6 +12,8 @@ export interface Spawn extends CommandLine {
   contained?: boolean;
   /** Set if it starts no other program. It then needs no session of its own, which is slow to make. */
   solitary?: boolean;
+  /** Called once it has ended, or has failed to start. */
+  onEnd?(): void;
 }
 
 export interface OutputHandlers {
@@ -81,7 +83,7 @@ function signalTree(pid: number, signal: Deno.Signal): void {
 }
 
 /** Starts `spawn` with all three streams piped. */
-export function spawnTree({ command, args, cwd, env, contained, solitary }: Spawn): ProcessTree {
+export function spawnTree({ command, args, cwd, env, contained, solitary, onEnd }: Spawn): ProcessTree {
   // Each tree extends its run's marker, so that it can be swept alone or with the whole run.
   const marker = env[RUN_MARKER] === undefined ? undefined : `${env[RUN_MARKER]}.${crypto.randomUUID().slice(0, 8)}`;
   let child: Deno.ChildProcess;
@@ -97,6 +99,7 @@ export function spawnTree({ command, args, cwd, env, contained, solitary }: Spaw
       stderr: "piped",
     }).spawn();
   } catch (cause) {
+    onEnd?.();
     const remedy = "Check that it is installed and on PATH.";
     throw new FridayError("unavailable", `Cannot start ${command}: ${messageOf(cause)}. ${remedy}`, { cause });
   }
@@ -108,6 +111,7 @@ export function spawnTree({ command, args, cwd, env, contained, solitary }: Spaw
     if (!solitary) send("SIGKILL");
     // A sandbox that was killed may not have tied its processes to itself yet.
     if (marker !== undefined && !(contained && status.signal === null)) killMarked(marker);
+    onEnd?.();
     return status;
   });
   const input = child.stdin.getWriter();

@@ -3,7 +3,7 @@ import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
 import http from "node:http";
 import https from "node:https";
-import { isIP, type LookupFunction } from "node:net";
+import { isIP } from "node:net";
 import { pipeline, type Readable } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import { legacyHookDecode, normalizeEncoding } from "@exodus/bytes/encoding.js";
@@ -11,7 +11,7 @@ import * as z from "zod";
 import type { Settings } from "../config/settings.ts";
 import { FridayError, messageOf } from "../model/errors.ts";
 import { VERSION } from "../model/version.ts";
-import { isAllowedHost, isPublicAddress } from "./addresses.ts";
+import { isAllowedHost, isPublicAddress, pinnedLookup } from "../system/addresses.ts";
 
 const MOST_BYTES = 5 * 1024 * 1024;
 const MOST_REDIRECTS = 10;
@@ -53,19 +53,16 @@ async function permittedAddresses(url: URL, allowHosts: string[], resolve: Resol
   );
 }
 
-/** Connects only to `addresses`, which were checked: a second look-up could give others. */
 function send(
   { url, method, headers, body }: Hop,
   addresses: LookupAddress[],
   signal: AbortSignal,
 ): Promise<http.IncomingMessage> {
-  const pinned: LookupFunction = (_host, { all }, done) =>
-    queueMicrotask(() => all ? done(null, addresses) : done(null, addresses[0]?.address ?? "", addresses[0]?.family));
   const length = body === undefined ? {} : { "content-length": Buffer.byteLength(body) };
   const client = url.protocol === "https:" ? https : http;
   // Unless told otherwise, every agent obeys HTTP_PROXY, and a proxy would look the name up again.
   const agent = new client.Agent({ proxyEnv: {} } as http.AgentOptions);
-  const options = { method, headers: { ...headers, ...length }, signal, lookup: pinned, agent };
+  const options = { method, headers: { ...headers, ...length }, signal, lookup: pinnedLookup(addresses), agent };
   return new Promise((resolve, reject) => {
     client.request(url, options, resolve).on("error", reject).end(body);
   });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { gzipSync } from "node:zlib";
 import * as fc from "fast-check";
-import { isAllowedHost, isPublicAddress } from "../../src/toolbox/addresses.ts";
+import { isAllowedHost, isPublicAddress } from "../../src/system/addresses.ts";
 import { guardedFetch } from "../../src/toolbox/http.ts";
 import { localServer, plainSettings } from "../support/tool_fixtures.ts";
 

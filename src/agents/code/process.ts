@@ -1,5 +1,6 @@
 import { sandboxProblem } from "../../sandbox/confine.ts";
 import type { Confinement } from "../../sandbox/confinement.ts";
+import { codeAgentNetwork } from "../../sandbox/network/access.ts";
 import { userHome } from "../../system/home.ts";
 import { isWithin, realPath } from "../../system/paths.ts";
 import { declaredSecrets } from "../../system/secrets.ts";
@@ -24,6 +25,7 @@ export async function agentProcess(
     readable: file === FRIDAY ? [] : sourcePaths(file, secret),
     writable,
     env: Object.fromEntries(plain),
+    network: file === FRIDAY ? undefined : codeAgentNetwork(settings),
   };
   if (isPython(file)) return (await import("./python.ts")).pythonProcess(settings, { file, access });
   const sandboxed = await sandboxProblem(settings) === null;

@@ -1,16 +1,24 @@
 import { join } from "node:path";
 import type { Profile } from "../../config/sections/agents.ts";
 import { FridayError, messageOf } from "../../model/errors.ts";
+import { isLimited } from "../../sandbox/network/access.ts";
 import type { Environment } from "../../system/environment.ts";
 import { exists } from "../../system/files.ts";
 import { expandPath } from "../../system/home.ts";
 import { readCodexStream } from "./codex_stream.ts";
 import { loginFile, secretsIn } from "./login.ts";
-import { type Fields, fieldsOf, pick, readDotenv, readText } from "./user_settings.ts";
+import { endpointsIn, type Fields, fieldsOf, pick, readDotenv, readText } from "./user_settings.ts";
 import { type Account, GATEWAY_NAME, type Invocation, modelFlag, type TurnSetting, type Vendor } from "./vendor.ts";
 
 const OWN_SETTINGS =
   /^(model(_provider|_reasoning_\w+|_verbosity|_context_window|_auto_compact_\w+)?|\w+_base_url|forced_\w+|oss_provider|service_tier|personality|web_search|developer_instructions|project_doc_\w+)$/;
+
+/** Where the providers that it has built in for local models listen. */
+function localModels({ model_provider, oss_provider }: Fields, { args = [] }: Profile): string[] {
+  const named = [model_provider, ...args, args.includes("--oss") ? oss_provider ?? "ollama" : ""].join(" ");
+  return Object.entries({ ollama: 11434, lmstudio: 1234 })
+    .flatMap(([name, port]) => named.includes(name) ? [`http://localhost:${port}`] : []);
+}
 
 async function invoke(
   setting: TurnSetting,
@@ -45,12 +53,15 @@ async function invoke(
     tool_timeout_sec: seconds,
   };
   const settings = {
+    // With its own sandbox off it would search live, and so have its maker open any address that the model names.
+    ...isLimited(turn.confinement) ? { web_search: "cached" } : {},
     ...pick({ ...config, ...chosen }, OWN_SETTINGS),
     check_for_update_on_startup: false,
     analytics: { enabled: false }, // It would linger to send them.
     cli_auth_credentials_store: "file",
     allow_login_shell: false, // /etc/profile would reset PATH, and lose the user's toolchains.
-    features: { plugins: false, unbounded_connection_retries: false },
+    // Apps are the connectors of the user's ChatGPT account, such as mail.
+    features: { apps: false, plugins: false, unbounded_connection_retries: false },
     model_providers: Object.fromEntries(providers),
     mcp_servers: { [GATEWAY_NAME]: { ...server, required: true, default_tools_approval_mode: "approve" } },
     projects: { [turn.confinement.worktree]: { trust_level: "untrusted" } },
@@ -68,6 +79,8 @@ async function invoke(
       CODEX_HOME: folder,
     },
     files: { "config.toml": toml.stringify(settings) },
+    hosts: ["api.openai.com", "chatgpt.com", "auth.openai.com"],
+    endpoints: [...endpointsIn(settings), ...localModels({ ...config, ...chosen }, own.profile)],
   };
 }
 

@@ -1,12 +1,13 @@
 import { join } from "node:path";
 import type { Profile } from "../../config/sections/agents.ts";
+import { isLimited } from "../../sandbox/network/access.ts";
 import type { Environment } from "../../system/environment.ts";
 import { expandPath } from "../../system/home.ts";
 import { blockingOutput } from "./blocking_output.ts";
 import { readGeminiStream } from "./gemini_stream.ts";
 import { loginFile } from "./login.ts";
 import { dotenvNames } from "./repository_files.ts";
-import { type Fields, fieldsOf, pick, readDotenv, readSettings, readText } from "./user_settings.ts";
+import { type Fields, fieldsOf, pick, readDotenv, readSettings, readText, vertexHosts } from "./user_settings.ts";
 import { type Account, GATEWAY_NAME, type Invocation, modelFlag, type TurnSetting, type Vendor } from "./vendor.ts";
 
 const OWN_VARIABLES =
@@ -17,6 +18,14 @@ const SAVED_KEY = "gemini-credentials.json";
 /** The gateway as the `mcpServers` of Gemini CLI and of its fork, Qwen Code. */
 export function gatewayServers({ url, headers, timeoutMs }: TurnSetting["gateway"]): Fields {
   return { [GATEWAY_NAME]: { httpUrl: url, headers, timeout: timeoutMs, trust: true } };
+}
+
+function hostsFor({ selectedType }: Fields, variables: Environment): string[] {
+  if (selectedType === "gemini-api-key") return ["generativelanguage.googleapis.com"];
+  if (selectedType === "vertex-ai" || variables.GOOGLE_GENAI_USE_VERTEXAI) {
+    return vertexHosts(variables.GOOGLE_CLOUD_LOCATION);
+  }
+  return ["cloudcode-pa.googleapis.com", "oauth2.googleapis.com", "www.googleapis.com"];
 }
 
 function account(env: Environment, profile: Profile): Account {
@@ -48,12 +57,17 @@ function account(env: Environment, profile: Profile): Account {
       NO_BROWSER: "true",
       NODE_OPTIONS: blockingOutput(profile, "GEMINI_CLI_HOME"),
     },
+    hosts: hostsFor(auth, variables),
     // It loads this file in spite of `ignoreLocalEnv`, but keeps a variable that is set and empty.
     blank: dotenvNames(turn.confinement.worktree, ".gemini/.env"),
     files: {
       ...typedKey ? { [SAVED_KEY]: typedKey } : {},
       "settings.json": {
         ...pick(own, /^(model|modelConfigs|privacy)$/),
+        // Its telemetry would be refused. Its usual web_fetch has Google open the address, out of the proxy's sight.
+        ...isLimited(turn.confinement)
+          ? { privacy: { usageStatisticsEnabled: false }, experimental: { directWebFetch: true } }
+          : {},
         security: { auth },
         general: { enableAutoUpdate: false },
         advanced: { ignoreLocalEnv: true },

@@ -2,6 +2,7 @@ import { isAbsolute, join } from "node:path";
 import type { Profile } from "../../config/sections/agents.ts";
 import { messageOf } from "../../model/errors.ts";
 import type { RunEvent } from "../../model/event.ts";
+import { modelNetwork } from "../../sandbox/network/access.ts";
 import { variablesFor } from "../../sandbox/variables.ts";
 import { exists } from "../../system/files.ts";
 import { ifPossible } from "../../system/paths.ts";
@@ -100,11 +101,16 @@ export async function launchVendor(
 
   const extraArgs = profile.args ?? [];
   const readable = [...program.readable, ...shareExtras(account.folder, folder), ...extraArgs.filter(isAbsolute)];
+  const network = modelNetwork({
+    hosts: invocation.hosts,
+    env,
+    texts: [url, ...invocation.endpoints ?? [], ...extraArgs.filter((arg) => /url\b/i.test(arg) || URL.canParse(arg))],
+  });
   const resources = opened.move();
   return {
     command: program.path,
     args: [...invocation.args, ...extraArgs, ...invocation.lastArgs ?? []],
-    access: { readable, writable: [folder], hidden: invocation.hidden, env },
+    access: { readable, writable: [folder], hidden: invocation.hidden, env, network },
     start(input): void {
       input.write(literalPrompt(turn.prompt, vendor));
       input.closeInput();

@@ -3,6 +3,7 @@ import * as z from "zod";
 import type { Profile } from "../../config/sections/agents.ts";
 import { FridayError } from "../../model/errors.ts";
 import { clip } from "../../model/text.ts";
+import { isLimited } from "../../sandbox/network/access.ts";
 import type { Environment } from "../../system/environment.ts";
 import { exists } from "../../system/files.ts";
 import { expandPath } from "../../system/home.ts";
@@ -12,7 +13,7 @@ import { gatewayServers } from "./gemini.ts";
 import { loginFile } from "./login.ts";
 import { dotenvNames } from "./repository_files.ts";
 import type { Transcript } from "./transcript.ts";
-import { type Fields, fieldsOf, pick, readDotenv, readSettings, variablesIn } from "./user_settings.ts";
+import { endpointsIn, type Fields, fieldsOf, pick, readDotenv, readSettings, variablesIn } from "./user_settings.ts";
 import { type Account, type Invocation, modelFlag, type Reader, type TurnSetting, type Vendor } from "./vendor.ts";
 
 function invoke(
@@ -42,7 +43,13 @@ function invoke(
       QWEN_CODE_NO_RELAUNCH: "true",
       QWEN_CODE_SUPPRESS_YOLO_WARNING: "1",
       QWEN_SANDBOX: "false",
+      // Its telemetry would be refused, and its search could have Alibaba open any address that the model names.
+      ...isLimited(turn.confinement) ? { QWEN_USAGE_STATISTICS_ENABLED: "false", WEB_SEARCH_EXTRACTOR: "false" } : {},
     },
+    hosts: ["dashscope", "dashscope-intl", "coding.dashscope", "coding-intl.dashscope"].map((name) =>
+      `${name}.aliyuncs.com`
+    ),
+    endpoints: endpointsIn(settings),
     hidden: configured ? [join(worktree, ".qwen")] : [],
     files: {
       "settings.json": {

@@ -20,6 +20,17 @@ export function pick<T>(fields: Readonly<Record<string, T>>, names: RegExp): Rec
   return Object.fromEntries(Object.entries(fields).filter(([name]) => names.test(name)));
 }
 
+/** The base URLs anywhere in `settings`. */
+export function endpointsIn(settings: unknown): string[] {
+  return [...JSON.stringify(settings).matchAll(/base_?url":"([^"]+)"/gi)].map(([, url = ""]) => url);
+}
+
+/** The hosts of Vertex AI in `region`, and of its login. */
+export function vertexHosts(region: string | undefined): string[] {
+  const regional = region && region !== "global" ? [`${region}-aiplatform.googleapis.com`] : [];
+  return [...regional, "aiplatform.googleapis.com", "oauth2.googleapis.com"];
+}
+
 /** The text of one of the user's files. Empty if there is none. */
 export function readText(path: string): string {
   return unlessMissing(() => Deno.statSync(path).isFile ? decodeText(Deno.readFileSync(path)) : "") ?? "";

@@ -65,6 +65,10 @@ export interface Invocation {
   env: Environment;
   /** For the private folder, by name. Anything but text is saved as JSON. */
   files: Record<string, unknown>;
+  /** The hosts of its models and its login. The URLs in its variables and arguments are added to them. */
+  hosts: string[];
+  /** Further URLs of its models, from the user's settings. */
+  endpoints?: string[];
   /** Paths in the worktree that it must not see. */
   hidden?: string[];
   /** Variables to set empty, unless they have a value. */

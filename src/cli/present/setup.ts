@@ -27,6 +27,13 @@ export const SETUP_VIEWS: Views = {
       trusted && hint("This lasts until a file in that folder changes, or until: friday-dev trust --revoke"),
     ),
 
+  allow: ({ project, hosts }) =>
+    paint(
+      hosts.length === 0
+        ? `You have allowed no host in ${project}.`
+        : [`Runs in ${project} may also reach:`, ...hosts.map((host) => `  ${host}`)].join("\n"),
+    ),
+
   show_config({ config, notices }) {
     for (const notice of notices) tell(notice, "yellow");
     return json(config, 2);

@@ -27,7 +27,7 @@ export async function runChecks({ app, cwd }: Context): Promise<Check[]> {
   });
   const basics = await Promise.all([checkGit(app), checkHome(app), checkStore(app), config, project]);
   if (!settings) {
-    const detail = "The sandbox, agents and MCP servers were not checked. Mend the config and run this again.";
+    const detail = "The sandbox, agents and MCP servers were not checked. Fix the config and run this again.";
     return [...basics, ...checkClients(app.env), { name: "the rest", status: "warn", detail }];
   }
   const rest = [
@@ -46,7 +46,7 @@ function checkSandbox(settings: Settings): Promise<Check> {
   return check("sandbox", async () => {
     const problem = await sandboxProblem(settings);
     if (problem !== null) throw new Error(problem);
-    return "works";
+    return `works; the network is ${settings.config.sandbox.network}`;
   });
 }
 

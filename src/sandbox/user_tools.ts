@@ -3,13 +3,14 @@ import { userHome } from "../system/home.ts";
 import { realPath } from "../system/paths.ts";
 import type { Access, Confinement } from "./confinement.ts";
 import { gitSettingsFor } from "./git_settings.ts";
-import { cargoSettings } from "./mirrors.ts";
-import { grantAt, type Policy, policyFor } from "./policy.ts";
+import { macosTools } from "./macos_tools.ts";
+import { mirrorsFor } from "./mirrors.ts";
+import { grantAt, isVisible, type Policy, policyFor } from "./policy.ts";
 import { withPrivateGit } from "./private_git.ts";
 import { pyenvWrappers, pythonUserBase, userSiteLinks } from "./python.ts";
 import { shellWord } from "./shell.ts";
 
-export interface Furnished {
+export interface ToolSandbox {
   policy: Policy;
   env: Record<string, string>;
   /** Shell commands to run on the inside first. From outside, a write could follow a link that an agent left. */
@@ -25,30 +26,32 @@ function seed([path, text]: [string, string]): string {
 }
 
 /** The sandbox of a process that uses the user's tools, with what git, pip and Cargo need in order to work as outside. */
-export async function furnish(
+export async function withUserTools(
   confinement: Confinement,
   access: Access,
   { program, env }: { program: string | undefined; env: Record<string, string> },
-): Promise<Furnished> {
+): Promise<ToolSandbox> {
   const own = confinement.settings.env;
   const git = gitSettingsFor(confinement);
   const python = pythonUserBase(confinement);
+  const { files: mirrors } = await mirrorsFor(confinement);
+  const PATH = `${env.PATH ?? "/usr/bin:/bin"}:${join(python, "bin")}`;
+  const macos = Deno.build.os === "darwin" ? macosTools(confinement, { PATH, mirrors }) : undefined;
   const policy = policyFor(confinement, {
-    readable: [...access.readable ?? [], ...git.readable],
+    readable: [...access.readable ?? [], ...git.readable, ...macos ? [macos.folder] : []],
     writable: [...access.writable ?? [], python],
     hidden: [...access.hidden ?? [], ...pyenvWrappers(own)],
   }, { program });
   const seeds = userSiteLinks(python, own);
-  const furnished = { PYTHONUSERBASE: python, ...env, PATH: `${env.PATH ?? "/usr/bin:/bin"}:${join(python, "bin")}` };
+  const variables = { PYTHONUSERBASE: python, ...macos?.env, ...env, PATH: macos?.env.PATH ?? PATH };
 
-  if (Deno.build.os === "darwin") {
-    // A hidden file is not missing there but forbidden, and git stops at that.
-    const config = join(confinement.temp, ".gitconfig");
-    seeds.push([config, git.text]);
-    return { policy, env: { GIT_CONFIG_GLOBAL: config, ...furnished }, prelude: seeds.map(seed) };
+  if (macos) {
+    seeds.push([join(confinement.temp, ".gitconfig"), git.text]);
+    return { policy, env: variables, prelude: seeds.map(seed) };
   }
   const config = join(realPath(userHome(own)) ?? userHome(own), ".gitconfig");
   if (grantAt(policy.rules, config) === "scratch") seeds.push([config, git.text]);
-  policy.substitutes.push(...await cargoSettings(own));
-  return { policy: withPrivateGit(policy, confinement), env: furnished, prelude: seeds.map(seed) };
+  // A file that `sandbox.readable` opens is seen as it is.
+  policy.substitutes.push(...mirrors.filter(({ path }) => !isVisible(grantAt(policy.rules, realPath(path) ?? path))));
+  return { policy: await withPrivateGit(policy, confinement), env: variables, prelude: seeds.map(seed) };
 }
