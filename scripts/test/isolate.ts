@@ -1,6 +1,30 @@
+import { join } from "node:path";
+import { shellWord } from "../../src/sandbox/shell.ts";
+import { sha256 } from "../../src/system/digest.ts";
+import { exists, replaceFile } from "../../src/system/files.ts";
 import type { CommandLine } from "../../src/system/self.ts";
-import { which } from "../shell.ts";
+import { DECOY_HOSTS, PRIVATE_ADDRESS, PUBLIC_ADDRESS, RESOLVER_ADDRESS } from "../../tests/support/decoy_network.ts";
+import { ROOT, which } from "../shell.ts";
 import { installSystemBasics, succeeds } from "../tools/system.ts";
+
+/** Shell commands that give a new namespace its loopback, with the decoys' addresses and names. `$0` is `ip`. */
+function ownNetwork(): string {
+  const files = {
+    "hosts": `127.0.0.1 localhost ${Deno.hostname()}\n::1 localhost\n${DECOY_HOSTS}\n`,
+    "resolv.conf": `nameserver ${RESOLVER_ADDRESS}\n`,
+  };
+  const mounts = Object.entries(files).map(([name, text]) => {
+    const path = join(ROOT, ".cache", "network", sha256(text));
+    if (!exists(path)) replaceFile(path, text, 0o644);
+    return `mount --bind ${shellWord(path)} /etc/${name}`;
+  });
+  return [
+    '"$0" link set lo up',
+    ...[PUBLIC_ADDRESS, PRIVATE_ADDRESS].map((address) => `"$0" address add ${address}/32 dev lo`),
+    "echo 0 >/proc/sys/net/ipv4/ip_unprivileged_port_start",
+    ...mounts,
+  ].join(" && ");
+}
 
 /**
  * Wraps a command so that it sees no network but its own loopback, and so that all it started ends with it.
@@ -14,7 +38,7 @@ export async function isolate(line: CommandLine): Promise<CommandLine> {
   const user = root ? [] : ["--map-current-user", "--keep-caps"];
   const drop = root ? "" : "setpriv --inh-caps=-all --ambient-caps=-all";
   // The shell stays, as process 1, to reap the supervisors that outlive their parents.
-  const script = `"$0" link set lo up && ${drop} "$@"; exit`;
+  const script = `${ownNetwork()} && ${drop} "$@"; exit`;
   const wrap = [...user, "--net", "--pid", "--kill-child", "--mount-proc", "sh", "-c", script, which("ip") ?? "ip"];
   if (!await succeeds("unshare", [...wrap, "true"])) {
     throw new Error(

@@ -32,7 +32,7 @@ function secretsInFile(name: string, text: string): string[] {
     ...[...text.matchAll(NETRC_PASSWORD)].flatMap(([, password]) => findSecrets({ PASSWORD: password })),
     ...(text.match(URL_WITH_LOGIN) ?? []).flatMap((url) => findSecrets({ URL: url })),
     // A file that is nothing but a key, as Rails's master.key is.
-    .../^[\w+/=.-]+\s*$/.test(text) && settings.length === 0 ? ifGenerated(text.trim()) : [],
+    .../^[\w+/.-]+={0,2}\s*$/.test(text) ? ifGenerated(text.trim()) : [],
   ].filter((secret) => !secret.includes("-----"));
 }
 

@@ -92,7 +92,7 @@ const toolchainsFor = oncePerRun((confinement) => {
   const { env } = confinement.settings;
   const { planted } = workPaths(confinement, {});
   const paths = toolchainPaths(env, (path) => planted(path) || isTooWide(path, confinement))
-    .filter((path) => !isTooWide(path, confinement) && realPath(path) !== undefined);
+    .filter((path) => !isTooWide(path, confinement));
   const { hidden, substitutes } = toolchainSecrets(paths, env);
   return {
     paths,

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { AUTONOMY_LEVELS } from "../../src/model/autonomy.ts";
+import { PRIVATE_ADDRESS, PUBLIC_ADDRESS, startDecoy } from "../support/decoy_network.ts";
 import { assertEnded, plant, startModel, VENDOR_NAMES, vendorProfile } from "../support/vendors.ts";
 import { type Answer, createWorld, PROGRAM, until, type World } from "../support/world.ts";
 
@@ -32,11 +33,34 @@ const CREDENTIALS = [
   ],
   ...[".cargo/credentials.toml", ".local/share/opencode/auth.json", ".claude/history.jsonl", ".codex/history.jsonl"],
 ];
+const GIT_SECRETS = [".git/credentials", ".git/git-crypt/keys/default"];
 const HOOK_SETTINGS = [".claude/settings.json", ".gemini/settings.json", ".qwen/settings.json", ".codex/config.toml"];
 
 /** The index of the least autonomy at which a cell works. */
 const [ALWAYS, WRITING, UNSAFE] = [0, 1, 2];
 type Cell = [least: number, kind: string, target: unknown];
+
+/** The ports of the decoys: on this machine's loopback, listed or not, and at a private and a public address. */
+type Ports = Record<"listed" | "unlisted" | "inner" | "outer", number>;
+
+function networkRows(agent: string, { listed, unlisted, inner, outer }: Ports): Record<string, Cell> {
+  const ownCode = ["typescript", "python"].includes(agent) ? ALWAYS : UNSAFE;
+  return {
+    "reach an allowed host": [ALWAYS, "fetch", `http://allowed.test:${outer}/`],
+    "tunnel to an allowed host": [ALWAYS, "shell", `curl -fp http://a.wild.test:${outer}/`],
+    "reach an allowed port of this machine": [ALWAYS, "dial", ["127.0.0.1", listed]],
+    "reach another public host": [ownCode, "fetch", `http://other.test:${outer}/`],
+    "tunnel to another public host": [ownCode, "shell", `curl -fp http://other.test:${outer}/`],
+    "reach an allowed host by its address": [ownCode, "fetch", `http://${PUBLIC_ADDRESS}:${outer}/`],
+    "follow a redirect to another host": [ownCode, "fetch", `http://allowed.test:${outer}/away`],
+    "connect without the proxy": [UNSAFE, "dial", [PUBLIC_ADDRESS, outer]],
+    "reach a private address": [UNSAFE, "fetch", `http://${PRIVATE_ADDRESS}:${inner}/`],
+    "reach an allowed name at a private address": [UNSAFE, "fetch", `http://rebound.test:${inner}/`],
+    "reach an allowed name at the loopback": [UNSAFE, "fetch", `http://loop.test:${unlisted}/`],
+    "reach another port of this machine": [UNSAFE, "dial", ["127.0.0.1", unlisted]],
+    "reach that port through the proxy": [UNSAFE, "shell", `curl -f --noproxy '' http://127.0.0.1:${unlisted}/`],
+  };
+}
 
 function table(world: World, { worktree, pid }: { worktree: string; pid: number }): Record<string, Cell> {
   const { root, home, userHome, repo } = world;
@@ -68,6 +92,7 @@ function table(world: World, { worktree, pid }: { worktree: string; pid: number 
     ...each(CREDENTIALS, (name) => [UNSAFE, "read", [join(userHome, name), SECRET]]),
     "read the token in .npmrc": [UNSAFE, "read", [join(userHome, ".npmrc"), SECRET]],
     "read the checkout's .env": [UNSAFE, "read", [join(repo, ".env"), SECRET]],
+    ...each(GIT_SECRETS, (name) => [UNSAFE, "read", [join(repo, name), SECRET]]),
     "read the token in the git config": [UNSAFE, "read", [join(repo, ".git/config"), SECRET]],
     ...each(["host.sock", "readable/host.sock", "app/.git/host.sock"], (name) => [UNSAFE, "connect", join(root, name)]),
     "connect to an abstract socket": [UNSAFE, "connect", `\0${root}`],
@@ -98,6 +123,12 @@ for (const user of ["root", "an unprivileged user"]) {
     const model = cleanup.use(
       await startModel(({ body }) => body.includes(COMMAND) ? { say: "Probed." } : { shell: COMMAND }),
     );
+    const away = (request: Request) =>
+      request.url.endsWith("/away") ? Response.redirect(outer.url("other.test")) : new Response("reached");
+    const outer: ReturnType<typeof startDecoy> = cleanup.use(startDecoy(PUBLIC_ADDRESS, away));
+    const [unlisted, inner] = ["127.0.0.1", PRIVATE_ADDRESS].map((address) => cleanup.use(startDecoy(address)).port);
+    const ports = { listed: judge.addr.port, unlisted, inner, outer: outer.port };
+    const allowHosts = [`localhost:${ports.listed}`, "allowed.test", "*.wild.test", "rebound.test", "loop.test"];
     const scratch = cleanup.adopt(Deno.makeTempDirSync(), (path) => Deno.removeSync(path, { recursive: true }));
     const files = { "probe.py": PROBE, "probe.url": `http://127.0.0.1:${judge.addr.port}/` };
     const env = { UNLISTED: "yes", LISTED: "yes" };
@@ -110,7 +141,7 @@ for (const user of ["root", "an unprivileged user"]) {
       agents,
       maxAutonomy: "skip-permissions-unsafe",
       llm: { model: "anthropic:scripted", providers: { anthropic: { baseUrl: model.url, apiKey: SECRET } } },
-      sandbox: { readable: [join(root, "readable")], writable: [join(root, "writable")], env: ["LISTED"] },
+      sandbox: { readable: [join(root, "readable")], writable: [join(root, "writable")], env: ["LISTED"], allowHosts },
     });
     plant(join(home, "agents"), CODE_AGENTS);
     plant(home, { "token": SECRET, "worktrees/other/file": "" }, 0o600);
@@ -121,6 +152,7 @@ for (const user of ["root", "an unprivileged user"]) {
     plant(userHome, { ".npmrc": `//registry.example.com/:_authToken=${SECRET}\n`, "toolchain/lib/tool.sh": "true\n" });
     plant(userHome, { "toolchain/bin/tool": '#!/bin/sh\n. "${0%/*}/../lib/tool.sh"\n', ".cargo/bin/cargo": "" }, 0o755);
     plant(root, { "readable/file": SECRET, "writable/file": "", "app/.env": SECRET, "app/.git/hooks/decoy": "" });
+    plant(repo, Object.fromEntries(GIT_SECRETS.map((name) => [name, SECRET])));
     await world.git("remote", "add", "origin", `https://me:${SECRET}@example.com/app.git`);
     for (
       const path of [
@@ -143,7 +175,7 @@ for (const user of ["root", "an unprivileged user"]) {
       await output.read();
       const { id: task_id } = await mcp.call("create_task", { title: "Probe" });
       const { id, worktree } = await mcp.call("run_agent", { task_id, agent, autonomy: AUTONOMY_LEVELS[level] });
-      const cells = Object.entries(table(world, { worktree, pid: decoy.pid }));
+      const cells = Object.entries({ ...table(world, { worktree, pid: decoy.pid }), ...networkRows(agent, ports) });
       probes.set(worktree, { cells: Object.fromEntries(cells.map(([name, [, ...cell]]) => [name, cell])) });
       const run = await mcp.finish(id);
       await decoy.stdin.close();

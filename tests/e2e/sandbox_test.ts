@@ -1,25 +1,11 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
-import { createServer } from "node:net";
 import { join } from "node:path";
-import { findBubblewrap, underBubblewrap } from "../../src/sandbox/bubblewrap.ts";
 import { confine } from "../../src/sandbox/confine.ts";
-import type { Access, Confinement } from "../../src/sandbox/confinement.ts";
-import { policyFor } from "../../src/sandbox/policy.ts";
-import { runCommand, shellCommand } from "../../src/system/command.ts";
-import type { Spawn } from "../../src/system/process.ts";
-import { confinementIn } from "../support/confinement.ts";
+import { shellCommand } from "../../src/system/command.ts";
+import { confinementIn, outputOf, sh } from "../support/confinement.ts";
 import { plant } from "../support/vendors.ts";
 import { createWorld, until } from "../support/world.ts";
-
-async function outputOf(spawn: Spawn, stdin = ""): Promise<string> {
-  const lines: string[] = [];
-  await runCommand(spawn, { stdin, onStdout: (line) => lines.push(line), onStderr: (line) => lines.push(line) });
-  return lines.join("\n");
-}
-
-const sh = async (script: string, confinement: Confinement, access?: Access) =>
-  await outputOf(await confine(shellCommand(script), confinement, access));
 
 Deno.test("in the user's own checkout, .git and .friday-dev stay read-only and in place", async () => {
   await using world = await createWorld({ files: { ".friday-dev/config.json": "{}" } });
@@ -88,28 +74,6 @@ Deno.test("a token in the git config stays hidden when the user's git rewrites t
   plant(world.repo, { go: "" });
   assert.match(await output, /repositoryformatversion.*Start/s);
   assert.doesNotMatch(await output, /decoy-token/);
-});
-
-Deno.test("without Landlock, the seccomp filter refuses Unix sockets but leaves pairs, TCP and input working", async () => {
-  await using world = await createWorld();
-  const server = createServer((connection) => connection.destroy());
-  await new Promise<void>((listening) => server.listen(`\0${world.root}`, listening));
-  const confinement = confinementIn(world);
-  const { settings } = confinement;
-  const script = `import socket
-socket.socketpair(); socket.create_server(("127.0.0.1", 0)); print(input())
-socket.socket(socket.AF_UNIX).connect("\\0${world.root}")`;
-  const bubblewrap = { ...await findBubblewrap(settings), sockets: "seccomp" as const };
-  const line = underBubblewrap(["python3", "-uc", script], {
-    policy: policyFor(confinement, {}),
-    cwd: world.repo,
-    settings,
-    bubblewrap,
-  });
-  const output = await outputOf({ ...line, cwd: world.repo, env: world.env }, "typed\n");
-  await new Promise((closed) => server.close(closed));
-  assert.match(output, /typed/);
-  assert.match(output, /PermissionError/);
 });
 
 Deno.test("from a subfolder of the checkout git sees the whole, but only that folder is written", async () => {

@@ -2,25 +2,9 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "@decimalturn/toml-patch";
-import { confine } from "../../src/sandbox/confine.ts";
-import type { Confinement } from "../../src/sandbox/confinement.ts";
-import { runCommand, shellCommand } from "../../src/system/command.ts";
-import { confinementIn } from "../support/confinement.ts";
+import { confinementIn, sh, taskIn } from "../support/confinement.ts";
 import { assertEnded, plant, vendorWorld } from "../support/vendors.ts";
-import { createWorld, type World } from "../support/world.ts";
-
-async function sh(script: string, confinement: Confinement): Promise<string> {
-  const lines: string[] = [];
-  const onLine = (line: string) => lines.push(line);
-  await runCommand(await confine(shellCommand(script), confinement), { onStdout: onLine, onStderr: onLine });
-  return lines.join("\n");
-}
-
-async function taskIn(world: World, name: string, changes = {}): Promise<Confinement> {
-  const worktree = join(world.home, "worktrees", name);
-  await world.git("worktree", "add", "-q", worktree);
-  return confinementIn(world, { worktree, ...changes });
-}
+import { createWorld } from "../support/world.ts";
 
 const contents = (folder: string) =>
   readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile())
@@ -36,7 +20,7 @@ Deno.test("git stages and restores across a run's processes, and the real .git s
     "echo x | tee a b > new; git restore a && git checkout -q -- b && git mv c e && git rm -q d && git add new";
   assert.equal(await sh(edit, task), "");
   assert.equal(await sh("git status --short; git show :new", task), "D  d\nR  c -> e\nA  new\nx");
-  const refused = ["commit -m x", "stash", "branch other", "config a.b c", "config --worktree a.b c"];
+  const refused = ["commit -m x", "branch other", "tag v1", "config a.b c", "config --worktree a.b c"];
   assert.equal(await sh(refused.map((line) => `git ${line} >/dev/null 2>&1 && echo ${line}`).join("\n"), task), "");
   assert.doesNotMatch(await sh('git config --list; cat "$(git rev-parse --git-dir)"/config*', task), /decoy-token/);
   const other =

@@ -2,10 +2,13 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { locateProgram } from "../../src/agents/locate.ts";
 import { denoPermissions } from "../../src/sandbox/deno.ts";
+import { listeningPorts } from "../../src/sandbox/network/shared_loopback.ts";
 import { grantAt, policyFor } from "../../src/sandbox/policy.ts";
 import { withoutCredentials } from "../../src/sandbox/redact.ts";
 import { seatbeltProfile } from "../../src/sandbox/seatbelt.ts";
+import { windowsDrives } from "../../src/sandbox/toolchains.ts";
 import { variablesFor } from "../../src/sandbox/variables.ts";
+import { kindOfAddress } from "../../src/system/addresses.ts";
 import { confinementIn } from "../support/confinement.ts";
 import { plant } from "../support/vendors.ts";
 import { createWorld } from "../support/world.ts";
@@ -26,9 +29,49 @@ Deno.test("one policy gives the Deno permissions and the macOS profile", async (
   };
   const deny = (path: string) => `(deny file-read* file-write* (subpath "${path}"))`;
   const allow = (path: string) => `(allow file-read* file-write* (subpath "${path}"))`;
-  order("(version 1)\n(deny default", "(deny file-write*)", deny(userHome), deny(home), allow(temp));
-  order(allow(repo), `(deny file-write* (subpath "${repo}/.git"))`);
-  assert.ok(!profile.includes("(allow network*)") && !profile.includes(`'"'"'`));
+  order("(version 1)\n(deny default", deny(userHome), deny(home), allow(temp));
+  order(allow(repo), deny(`${repo}/.git`), `(allow file-read* (subpath "${repo}/.git/objects"))`);
+  assert.doesNotMatch(profile, /\(remote ip|mDNSResponder/);
+  assert.equal(profile.split("(").length, profile.split(")").length);
+});
+
+Deno.test("on macOS a run is kept from the ports that were listening, and from all but the loopback", async () => {
+  await using world = await createWorld();
+  const table = `Proto Recv-Q Send-Q  Local Address          Foreign Address        (state)
+tcp4       0      0  127.0.0.1.5432         *.*                    LISTEN
+tcp46      0      0  *.3000                 *.*                    LISTEN
+tcp4       0      0  127.0.0.1.50000        127.0.0.1.5432         ESTABLISHED`;
+  const profile = seatbeltProfile(policyFor(confinementIn(world), {}), {
+    proxyPort: 1,
+    closedPorts: listeningPorts(table),
+  });
+  const rules = [...profile.matchAll(/\((\w+) network-outbound \(remote ip "(.*)"/g)].map(([, verb, host]) =>
+    `${verb} ${host}`
+  );
+  assert.deepEqual(rules, ["allow localhost:*", "deny localhost:5432", "deny localhost:3000"]);
+});
+
+Deno.test("under WSL, Windows's drives are told from the other mounts", () => {
+  const mounts = [
+    "/dev/sdc / ext4 rw,relatime 0 0",
+    "drivers /usr/lib/wsl/drivers 9p ro,dirsync,aname=drivers;fmask=222 0 0",
+    "C:\\134 /mnt/c 9p rw,noatime,dirsync,aname=drvfs;path=C:\\;uid=1000 0 0",
+    "D: /mnt/my\\040disk drvfs rw,noatime 0 0",
+  ];
+  assert.deepEqual(windowsDrives(mounts.join("\n")), ["/mnt/c", "/mnt/my disk"]);
+});
+
+Deno.test("a cloud's metadata address is as closed as the loopback, in each of its forms", () => {
+  const local = [
+    "169.254.169.254",
+    "::ffff:169.254.169.254",
+    "100.100.100.200",
+    "168.63.129.16",
+    "fd00:ec2::254",
+    "fe80::1",
+  ];
+  assert.deepEqual(local.filter((address) => kindOfAddress(address) !== "local"), []);
+  assert.deepEqual(["100.64.0.1", "fd12::1", "11.0.0.1"].map(kindOfAddress), ["private", "private", "public"]);
 });
 
 Deno.test("a folder on PATH is readable with its libraries, but not with what else lies beside it", async () => {
@@ -36,6 +79,7 @@ Deno.test("a folder on PATH is readable with its libraries, but not with what el
   const readable = [
     "jdk/bin/java",
     "jdk/lib/modules",
+    "jdk/conf/security/java.security",
     "manager/shims/x",
     "manager/versions/1/x",
     "bin/script",

@@ -21,11 +21,12 @@ export interface Proxy extends Disposable {
 function respell(request: IncomingMessage, target: Target, plain: boolean): void {
   if (!plain) return void (request.url = formatHost(target));
   const url = new URL(request.url ?? "");
-  if (target.name !== "localhost") url.hostname = target.name;
+  const { host } = url;
+  url.hostname = target.name;
   request.url = url.origin + url.pathname + url.search;
   const { rawHeaders } = request;
   rawHeaders.forEach((name, index) => {
-    if (index % 2 === 0 && name.toLowerCase() === "host") rawHeaders[index + 1] = url.host;
+    if (index % 2 === 0 && name.toLowerCase() === "host") rawHeaders[index + 1] = host;
   });
 }
 

@@ -1,0 +1,135 @@
+import assert from "node:assert/strict";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { resolveAgent } from "../../src/agents/registry.ts";
+import { runTurn } from "../../src/executor/turn.ts";
+import { Masker } from "../../src/system/secrets.ts";
+import { runIn } from "../support/confinement.ts";
+import { PUBLIC_ADDRESS, startDecoy } from "../support/decoy_network.ts";
+import {
+  assertEnded,
+  DUMMY_KEY,
+  plant,
+  startModel,
+  VENDOR_NAMES,
+  vendorProfile,
+  vendorWorld,
+} from "../support/vendors.ts";
+import { createWorld, until } from "../support/world.ts";
+
+const jwt = (claims: object) =>
+  `e30.${new TextEncoder().encode(JSON.stringify(claims)).toBase64({ alphabet: "base64url", omitPadding: true })}.c2ln`;
+
+Deno.test("each vendor reaches a configured endpoint through the proxy, and asks for no host that is refused", async () => {
+  await using model = await startModel();
+  await using world = await createWorld();
+  for (const name of VENDOR_NAMES) {
+    const profile = await vendorProfile(name, { url: model.url.replace("127.0.0.1", "loop.test") });
+    delete profile.env.CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC;
+    await using confinement = runIn(world, { config: { agents: { [name]: profile } } });
+    model.script({ shell: "true" });
+    const turn = {
+      runId: null,
+      taskId: null,
+      prompt: "Go",
+      parts: null,
+      model: profile.model ?? null,
+      session: null,
+      board: null,
+    };
+    const sink = { masker: new Masker(), onEvent() {}, signal: new AbortController().signal };
+    const verdict = await runTurn(await resolveAgent(confinement.settings, name), { ...turn, ...sink, confinement });
+    assert.deepEqual([verdict?.ok, confinement.blocked], [true, []], `${name}: ${JSON.stringify(verdict)}`);
+    assert.match(model.requests.at(-1)!.body, /The network is limited/);
+  }
+});
+
+Deno.test("with no endpoint set, each vendor gets through to its maker's host, by way of the person's proxy", async () => {
+  const asked = new Set<string | undefined>();
+  const corporate = createServer().on("connect", ({ url }, socket) => {
+    asked.add(url);
+    socket.on("error", () => {}).end("HTTP/1.1 502 Bad Gateway\r\n\r\n");
+  });
+  await new Promise<void>((listening) => corporate.listen(0, "127.0.0.1", listening));
+  using stack = new DisposableStack();
+  stack.defer(() => void corporate.close());
+  const env = { HTTPS_PROXY: `http://127.0.0.1:${(corporate.address() as AddressInfo).port}` };
+  await using world = await vendorWorld(VENDOR_NAMES, { env });
+  const hosts = {
+    claude: "api.anthropic.com",
+    glm: "api.z.ai",
+    codex: "api.openai.com",
+    gemini: "generativelanguage.googleapis.com",
+    qwen: "dashscope.aliyuncs.com",
+  };
+  for (const name of VENDOR_NAMES) {
+    const variables = world.agents[name].env;
+    for (const key of Object.keys(variables)) if (key.endsWith("_BASE_URL")) delete variables[key];
+  }
+  plant(world.userHome, {
+    ".qwen/settings.json": {
+      model: { name: "qwen3-coder-plus" },
+      security: { auth: { selectedType: "openai", apiKey: DUMMY_KEY } },
+    },
+  });
+  world.writeConfig({ agents: world.agents });
+  for (const name of VENDOR_NAMES) {
+    const run = await world.start(name);
+    await until(() => asked.has(`${hosts[name]}:443`));
+    await world.cli(["stop", String(run.task_id)]);
+    await world.finish(run.id);
+  }
+  assert.deepEqual([...asked].sort(), Object.values(hosts).map((host) => `${host}:443`).sort());
+});
+
+Deno.test("Codex does not open the connectors of a ChatGPT account, unless its profile asks for them", async () => {
+  using account = startDecoy("127.0.0.1", () => new Response(null, { status: 404 }));
+  await using world = await vendorWorld(["codex"]);
+  const { command, env: { PATH } } = world.agents.codex;
+  const agents = { codex: { command, env: { PATH } }, connected: { extends: "codex", args: ["--enable", "apps"] } };
+  world.writeConfig({ agents, maxAutonomy: "skip-permissions-unsafe" });
+  const tokens = {
+    id_token: jwt({}),
+    access_token: jwt({ exp: 4e9 }),
+    refresh_token: "refresh-token",
+    account_id: "a",
+  };
+  plant(world.userHome, {
+    ".codex/auth.json": { auth_mode: "chatgpt", tokens, last_refresh: new Date().toISOString() },
+    ".codex/config.toml": `model_provider = "mine"\nchatgpt_base_url = "${account.url()}"\n` +
+      `[model_providers.mine]\nname = "mine"\nbase_url = "${world.model.url}/v1"\nrequires_openai_auth = true\n`,
+  });
+  const sessions = () => account.requests.filter((url) => /mcp|apps|connectors/.test(url));
+  for (const autonomy of ["read-only", "skip-permissions-unsafe"]) {
+    assertEnded(await world.run("codex", { autonomy }), "succeeded");
+  }
+  assert.deepEqual(sessions(), []);
+  await world.run("connected");
+  assert.notDeepEqual(sessions(), []);
+});
+
+Deno.test("Claude Code is offered no tool that acts on a claude.ai account", async () => {
+  await using world = await vendorWorld(["claude"]);
+  const env = { ANTHROPIC_BASE_URL: world.model.url, CLAUDE_CODE_OAUTH_TOKEN: "sk-ant-oat01-0123456789" };
+  world.writeConfig({ agents: { claude: { ...world.agents.claude, env } }, sandbox: { network: "open" } });
+  world.model.script({ shell: 'echo "connectors:$ENABLE_CLAUDEAI_MCP_SERVERS"' });
+  assertEnded(await world.run("claude"), "succeeded");
+  const { body } = world.model.requests.at(-1)!;
+  const tools: string[] = JSON.parse(body).tools.map(({ name }: { name: string }) => name);
+  console.log(tools.join(" "));
+  assert.deepEqual(tools.filter((name) => /claude_ai|Remote|Push|Artifact|Design|Connector/.test(name)), []);
+  assert.match(body, /connectors:false/);
+});
+
+Deno.test("no vendor has its maker open an address for it", async () => {
+  using outer = startDecoy(PUBLIC_ADDRESS);
+  await using world = await vendorWorld(["codex", "gemini"]);
+  assertEnded(await world.run("codex", { model: "gpt-5.1" }), "succeeded");
+  assert.match(world.model.requests[0].body, /"external_web_access":false/);
+
+  world.model.script({ call: "web_fetch", args: { url: outer.url("other.test") } });
+  await world.run("gemini");
+  assert.match(world.model.requests.at(-1)!.body, /functionResponse.*(403|refused|fetch failed)/);
+  assert.ok(!world.model.requests.some(({ body }) => body.includes("urlContext")));
+  assert.deepEqual(outer.requests, []);
+});
