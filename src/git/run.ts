@@ -2,8 +2,8 @@ import { Buffer } from "node:buffer";
 import { delimiter, isAbsolute } from "node:path";
 import { FridayError } from "../model/errors.ts";
 import { clip } from "../model/text.ts";
+import { runForBytes } from "../system/command.ts";
 import { defined, RUN_MARKER } from "../system/environment.ts";
-import { spawnTree } from "../system/process.ts";
 
 /** Where git runs, and what it is told there. */
 export interface Place {
@@ -59,71 +59,41 @@ export function gitEnvironment(): Record<string, string> {
   return defined({ ...Object.fromEntries(env), PATH, GIT_TERMINAL_PROMPT: "0", GIT_OPTIONAL_LOCKS: "0" });
 }
 
-async function drain(
-  stream: ReadableStream<Uint8Array>,
-  take: (chunk: Uint8Array) => void,
-  signal: AbortSignal,
-): Promise<void> {
-  const reader = stream.getReader();
-  signal.addEventListener("abort", () => void reader.cancel());
-  for (let { value } = await reader.read(); value; { value } = await reader.read()) take(value);
-}
-
 /** Runs git with no hooks and no terminal, in bounded time and memory. A failure throws git's own message. */
 export async function runGit(at: Place | string, args: string[], options: GitOptions = {}): Promise<GitResult> {
   const { cwd, env, config, signal, timeoutMs = TIMEOUT_MS } = typeof at === "string" ? { cwd: at } as Place : at;
   signal?.throwIfAborted();
   const flags = Object.entries(defined({ ...INERT, ...config })).flatMap(([key, value]) => ["-c", `${key}=${value}`]);
-  await using tree = spawnTree({
+  const spawn = {
     command: "git",
     // With -C, a missing folder is reported as that, and not as a missing git.
     args: ["-C", cwd, ...flags, ...args],
     cwd: "/",
     env: { ...gitEnvironment(), ...env },
     solitary: SOLITARY.some((start) => `${args[0]} ${args[1]}`.startsWith(start)),
-  });
-  options.onStart?.(tree.child.pid);
-  if (options.stdin) tree.write(options.stdin);
-  tree.closeInput();
-
-  let problem: string | undefined;
-  const giveUp = (why?: string): void => {
-    problem ??= why;
-    void tree.stop();
   };
-  const cancel = (): void => giveUp();
-  const timer = setTimeout(() => giveUp(`did not finish in ${Math.ceil(timeoutMs / 1000)} s`), timeoutMs);
-  signal?.addEventListener("abort", cancel);
-
   const chunks: Uint8Array[] = [];
-  let [size, stderr] = [0, ""];
-  const collect = (chunk: Uint8Array): void => {
-    if ((size += chunk.length) <= OUTPUT_BYTES) chunks.push(chunk);
-    else giveUp(`printed more than ${OUTPUT_BYTES >> 20} MB`);
-  };
   const decoder = new TextDecoder();
-  const complain = (chunk: Uint8Array): void => {
-    stderr = (stderr + decoder.decode(chunk, { stream: true })).slice(-4 * MESSAGE_CHARACTERS);
-  };
-  // A helper that git left behind, such as a signing agent, may hold the pipes open.
-  const abandon = new AbortController();
-  const output = Promise.allSettled([
-    drain(tree.child.stdout, collect, abandon.signal),
-    drain(tree.child.stderr, complain, abandon.signal),
-  ]);
-  const { code, signal: killer } = await tree.ended;
-  if (killer) problem ??= `was ended by ${killer}`;
-  clearTimeout(timer);
-  signal?.removeEventListener("abort", cancel);
-  const grace = setTimeout(() => abandon.abort(), 10_000);
-  await output;
-  clearTimeout(grace);
-
+  let [size, stderr] = [0, ""];
+  const complaint = (): string => clip(stderr.trim(), MESSAGE_CHARACTERS);
+  const failure = (problem: string): FridayError =>
+    new FridayError("unavailable", `git ${args[0]} ${problem}${complaint() ? `: ${complaint()}` : "."}`);
+  const { code, timedOut, killer } = await runForBytes(spawn, {
+    stdin: options.stdin,
+    onStart: options.onStart,
+    signal,
+    timeoutMs,
+    onStdout(chunk) {
+      if ((size += chunk.length) > OUTPUT_BYTES) throw failure(`printed more than ${OUTPUT_BYTES >> 20} MB`);
+      chunks.push(chunk);
+    },
+    onStderr: (chunk) => stderr = (stderr + decoder.decode(chunk, { stream: true })).slice(-4 * MESSAGE_CHARACTERS),
+  });
   signal?.throwIfAborted();
-  stderr = clip(stderr.trim(), MESSAGE_CHARACTERS);
-  const answered = code === 0 || options.allow === "any" || options.allow?.includes(code);
-  if (problem === undefined && answered) return { code, stdout: Buffer.concat(chunks), stderr };
-  throw new FridayError("unavailable", `git ${args[0]} ${problem ?? "failed"}${stderr ? `: ${stderr}` : "."}`);
+  if (timedOut) throw failure(`did not finish in ${Math.ceil(timeoutMs / 1000)} s`);
+  if (killer || code === null) throw failure(`was ended by ${killer}`);
+  if (code !== 0 && options.allow !== "any" && !options.allow?.includes(code)) throw failure("failed");
+  return { code, stdout: Buffer.concat(chunks), stderr: complaint() };
 }
 
 /** What git prints, without the last line ending. */

@@ -3,6 +3,7 @@ import { LIMITS } from "../model/limits.ts";
 import { RUN_MARKER } from "./environment.ts";
 import { type LineHandler, readLines } from "./lines.ts";
 import type { CommandLine } from "./self.ts";
+import { awakeTimer } from "./timer.ts";
 
 /** A process to start. `env` is its whole environment. */
 export interface Spawn extends CommandLine {
@@ -32,6 +33,8 @@ export interface ProcessTree extends AsyncDisposable {
   readonly ended: Promise<Deno.CommandStatus>;
   /** Passes on both outputs by line, until the tree has ended. */
   read(handlers: OutputHandlers): Promise<Deno.CommandStatus>;
+  /** Waits for the end of the tree and of `readOutput`, whose signal aborts if the pipes then stay open. */
+  drain(readOutput: (abandon: AbortSignal) => Promise<unknown>): Promise<Deno.CommandStatus>;
   /** Queues text for standard input. A child that does not read it is no error. */
   write(text: string): void;
   closeInput(): void;
@@ -123,24 +126,32 @@ export function spawnTree({ command, args, cwd, env, contained, solitary, onEnd 
     await ended;
     clearTimeout(timer);
   };
-  const read = async ({ onStdout, onStderr, onData, plainOutput }: OutputHandlers): Promise<Deno.CommandStatus> => {
+  const drain: ProcessTree["drain"] = async (readOutput) => {
     // A descendant that escaped the kill could hold the pipes open for ever.
     const abandon = new AbortController();
-    const options = { onData, signal: abandon.signal };
-    const output = Promise.all([
-      readLines(child.stdout, onStdout, { ...options, limit: plainOutput ? LIMITS.textLineBytes : LIMITS.lineBytes }),
-      readLines(child.stderr, onStderr, { ...options, limit: LIMITS.textLineBytes }),
-    ]);
+    const output = readOutput(abandon.signal);
     const status = await Promise.race([ended, output.then(() => ended)]);
-    const timer = setTimeout(() => abandon.abort(), GRACE_MS);
-    await output.finally(() => clearTimeout(timer));
+    using _grace = awakeTimer(GRACE_MS, () => abandon.abort());
+    await output;
     void input.close().catch(() => {});
     return status;
   };
+  const read: ProcessTree["read"] = ({ onStdout, onStderr, onData, plainOutput }) =>
+    drain((signal) =>
+      Promise.all([
+        readLines(child.stdout, onStdout, {
+          onData,
+          signal,
+          limit: plainOutput ? LIMITS.textLineBytes : LIMITS.lineBytes,
+        }),
+        readLines(child.stderr, onStderr, { onData, signal, limit: LIMITS.textLineBytes }),
+      ])
+    );
   return {
     child,
     ended,
     read,
+    drain,
     write: (text) => void input.write(encoder.encode(text)).catch(() => {}),
     closeInput: () => void input.close().catch(() => {}),
     stop,
