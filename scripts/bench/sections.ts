@@ -3,7 +3,7 @@ import type { Row } from "./measure.ts";
 export interface Section {
   /** A section gives rows, or a table of its own. */
   load(): Promise<() => Promise<Row[] | string>>;
-  /** Set if it runs other makers' servers, which get no network. It fetches them. */
+  /** Set if it runs other makers' programs, which get no network. It fetches them. */
   install?(): Promise<unknown>;
   /** Set if it takes so long that it runs only when it is named. */
   slow?: boolean;
@@ -16,6 +16,10 @@ export const SECTIONS: Record<string, Section> = {
   },
   scale: { load: async () => (await import("./scale.ts")).benchScale },
   runs: { load: async () => (await import("./runs.ts")).benchRuns },
+  network: {
+    load: async () => (await import("./network.ts")).benchNetwork,
+    install: async () => (await import("../tools/install.ts")).toolPath("node"),
+  },
   plans: { load: async () => (await import("./plans.ts")).benchPlans },
   operations: { load: async () => (await import("./operations.ts")).benchOperations },
   code: { load: async () => (await import("./code_agents.ts")).benchCodeAgents },

@@ -41,6 +41,7 @@ async function packageWorld(folder: string, certificate: string, more: Record<st
       ["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "PIP_CERT", "CARGO_HTTP_CAINFO"].map((name) => [name, certificate]),
     ),
     JAVA_TOOL_OPTIONS: `-Djavax.net.ssl.trustStore=${store} -Djavax.net.ssl.trustStorePassword=public`,
+    DENO_NO_UPDATE_CHECK: "1",
     GOSUMDB: "off", // No stand-in can sign for it.
     PATH: PATH.join(":"),
     ...more,

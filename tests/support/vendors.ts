@@ -18,8 +18,6 @@ export type Step =
   | { shell: string }
   /** A tool of the run's gateway, or of another MCP server. */
   | { tool: string; args?: object; server?: string }
-  /** One of the program's own tools, by its own name. */
-  | { call: string; args: object }
   /** An HTTP error. It answers every later request too, until the next `script`. */
   | { status: number; message?: string }
   /** No answer at all. */
@@ -42,7 +40,6 @@ const API: [string, VendorName][] = [
 ];
 
 function toolCall(vendor: VendorName, step: Step, body: string): [string, object] | undefined {
-  if ("call" in step) return [step.call, step.args];
   if ("shell" in step) {
     if (body.includes('"name":"bash"')) return ["bash", { command: step.shell }]; // The friday agent.
     if (vendor === "codex") return ["exec_command", { cmd: step.shell, yield_time_ms: 30_000 }];

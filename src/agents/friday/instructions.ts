@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import type { Autonomy } from "../../model/autonomy.ts";
 import { clip, fence } from "../../model/text.ts";
-import { GIT_LIMITS } from "./git_limits.ts";
+import { GIT_LIMITS, NETWORK_LIMITS } from "./sandbox_limits.ts";
 import { readTextFile } from "./text_file.ts";
 import { foldersAbove, shown } from "./workspace.ts";
 
@@ -27,9 +27,10 @@ To finish, answer without calling a tool. That answer goes to the reviewer: say 
 you checked it, and what is still open. Claim only what you saw happen.`;
 
 const LIMITS: Record<Autonomy, string> = {
-  "read-only": "This run is read-only: you can change no file. Investigate, and put your findings in your answer.",
+  "read-only": "This run is read-only: you can change no file. Investigate, and put your findings in your answer. " +
+    NETWORK_LIMITS,
   "workspace-write": "You can write only in the working folder and $TMPDIR. If the sandbox refuses something, " +
-    "do not try to get round it: say so in your answer. " + GIT_LIMITS,
+    `do not try to get round it: say so in your answer. ${GIT_LIMITS} ${NETWORK_LIMITS}`,
   "skip-permissions-unsafe": "There is no sandbox. Change nothing outside the working folder unless the task says so.",
 };
 

@@ -53,9 +53,9 @@ async function invoke(
     tool_timeout_sec: seconds,
   };
   const settings = {
-    // With its own sandbox off it would search live, and so have its maker open any address that the model names.
-    ...isLimited(turn.confinement) ? { web_search: "cached" } : {},
     ...pick({ ...config, ...chosen }, OWN_SETTINGS),
+    // With its own sandbox off, even a cached search turns live, and has its maker open any address that the model names.
+    ...isLimited(turn.confinement) && config.web_search !== "live" ? { web_search: "disabled" } : {},
     check_for_update_on_startup: false,
     analytics: { enabled: false }, // It would linger to send them.
     cli_auth_credentials_store: "file",

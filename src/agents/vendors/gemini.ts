@@ -64,9 +64,9 @@ function account(env: Environment, profile: Profile): Account {
       ...typedKey ? { [SAVED_KEY]: typedKey } : {},
       "settings.json": {
         ...pick(own, /^(model|modelConfigs|privacy)$/),
-        // Its telemetry would be refused. Its usual web_fetch has Google open the address, out of the proxy's sight.
+        // Its telemetry would be refused. Its web_fetch has Google open the address, out of the proxy's sight.
         ...isLimited(turn.confinement)
-          ? { privacy: { usageStatisticsEnabled: false }, experimental: { directWebFetch: true } }
+          ? { privacy: { usageStatisticsEnabled: false }, tools: { exclude: ["web_fetch"] } }
           : {},
         security: { auth },
         general: { enableAutoUpdate: false },

@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import type { Confinement } from "../../sandbox/confinement.ts";
-import { networkLimits } from "../../sandbox/network/access.ts";
-import { GIT_LIMITS } from "../friday/git_limits.ts";
+import { GIT_LIMITS, NETWORK_LIMITS } from "../friday/sandbox_limits.ts";
 import { readRepositoryFile } from "./repository_files.ts";
 import { readText } from "./user_settings.ts";
 import { GATEWAY_NAME, type Vendor } from "./vendor.ts";
@@ -11,10 +10,9 @@ const FILES = ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md", "QWEN
 /** What a program is told besides its task: how a run works, the user's own instructions, and the repository's. */
 export function instructionsFor(
   vendor: Vendor,
-  confinement: Confinement,
+  { worktree, autonomy }: Confinement,
   userFolder: string | null,
 ): string {
-  const { worktree, autonomy } = confinement;
   const { file, readsRepository } = vendor.instructions;
   const parts = [
     `You run unattended under friday-dev, so nobody can answer a question. The tools of the MCP server ` +
@@ -23,7 +21,7 @@ export function instructionsFor(
       ? "This run is read-only: look, and answer. Do not try to change files."
       : "Leave your changes in the working folder and do not commit: friday-dev commits them when you finish.",
     autonomy === "workspace-write" ? GIT_LIMITS : "",
-    networkLimits(confinement),
+    autonomy === "skip-permissions-unsafe" ? "" : NETWORK_LIMITS,
     vendor.mention !== null ? "In the task's text, `\\@` stands for a plain `@`." : "",
     userFolder === null ? "" : readText(join(userFolder, file)),
   ];

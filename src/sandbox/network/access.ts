@@ -37,11 +37,3 @@ export function setupNetwork(command: string): NetworkAccess {
 export function isLimited({ autonomy, settings }: Pick<Confinement, "autonomy" | "settings">): boolean {
   return autonomy !== "skip-permissions-unsafe" && settings.config.sandbox.network === "limited";
 }
-
-/** What a model is told about its network. Empty if there is nothing to tell. */
-export function networkLimits(confinement: Pick<Confinement, "autonomy" | "settings">): string {
-  if (!isLimited(confinement)) return "";
-  return "The network is limited to the project's package sources and the hosts that the user has allowed, through the " +
-    "proxy in HTTPS_PROXY, which answers 403 for any other. Do not look for a way round. If you need a host, say so: " +
-    "the user can run `friday-dev allow HOST`.";
-}
