@@ -120,7 +120,7 @@ export function policyFor(
   const inCheckout = !isWithin(real(worktree), home.root);
   const inUserHome = real(worktree) === user;
   const closed = [home.root, ...repository === null ? [] : [real(repository)]];
-  const installed = toolchainsFor(confinement);
+  const installed = toolchains ? toolchainsFor(confinement) : { paths: [], hidden: [], substitutes: [] };
   const tools = [
     ...program === undefined || planted(program) ? [] : installationOf(program, env),
     ...CERTIFICATE_VARIABLES.flatMap((name) => searchFolders(env[name])),
@@ -146,7 +146,7 @@ export function policyFor(
     give("read", [repository]);
     give("hidden", entriesOf(repository).filter((entry) => basename(entry).startsWith(".env")));
   }
-  give("read", [...toolchains ? installed.paths : [], ...tools]);
+  give("read", [...installed.paths, ...tools]);
   const isShown = (path: string): boolean => grantAt(rules, real(path)) === "read";
   const asked = new Set(read.map(real));
   const redacted = [...installed.substitutes, ...withoutCredentials(real("/etc/gitconfig"))]

@@ -1,6 +1,5 @@
 import { basename, dirname, join } from "node:path";
 import { git } from "../git/run.ts";
-import { sha256 } from "../system/digest.ts";
 import { makeFolder } from "../system/files.ts";
 import { entriesOf, ifPossible, isFile, isWithin, realPath, textOf } from "../system/paths.ts";
 import { type Confinement, oncePerRun } from "./confinement.ts";
@@ -70,27 +69,39 @@ function stateOf({ shared, own }: { shared: string; own: string }): string {
     join(shared, "reftable/tables.list"),
   ];
   const stamps = files.map((path) => ifPossible(() => Deno.statSync(path))).map((info) => [info?.ino, info?.mtime]);
-  return sha256(JSON.stringify([head, stamps])).slice(0, 12);
+  return JSON.stringify([head, stamps]);
 }
 
 const copiesOf = oncePerRun(() => new Map<string, Promise<string>>());
 
+/** A repository's git folders, and the folder that holds copies of their refs and index. */
+export interface GitCopy {
+  shared: string;
+  own: string;
+  copy: string;
+}
+
 /**
- * `policy` with a copy in the place of the repository's refs and index. A task's agent can write its copy, so that
- * `git add`, `restore` and `stash` work. A run's processes share a copy until the real state changes. Once made, it is
+ * Copies the repository's refs and index. A run's processes share a copy until the real state changes. Once made, it is
  * never read or written from outside, and it lies where no process can swap it for a link.
  */
-export async function withPrivateGit(policy: Policy, confinement: Confinement): Promise<Policy> {
-  const { settings: { home }, autonomy, worktree, gitDir, temp } = confinement;
+export async function copyGit(confinement: Confinement): Promise<GitCopy | undefined> {
+  const { worktree, gitDir, temp } = confinement;
   const shared = gitDir === null ? undefined : realPath(gitDir);
-  if (shared === undefined || policy.rules.get(shared) !== "hidden" || !isFile(join(shared, "HEAD"))) return policy;
+  if (shared === undefined || !isFile(join(shared, "HEAD"))) return undefined;
   const own = recordsFolder(shared, realPath(worktree) ?? worktree);
   const [copies, state] = [copiesOf(confinement), stateOf({ shared, own })];
   const made = copies.get(state) ??
     makeCopy(Deno.makeTempDirSync({ dir: makeFolder(keptFolder(temp)), prefix: "git-" }), { shared, own });
   copies.set(state, made);
-  const copy = await made;
+  made.catch(() => copies.delete(state));
+  return { shared, own, copy: await made };
+}
 
+/** `policy` with the copies in their places. A task's agent can write them, so that `add`, `restore` and `stash` work. */
+export function withPrivateGit(policy: Policy, { shared, own, copy }: GitCopy, confinement: Confinement): Policy {
+  const { settings: { home }, autonomy, worktree } = confinement;
+  if (policy.rules.get(shared) !== "hidden") return policy; // `sandbox.readable` opens it as it is.
   const rules = new Map(policy.rules);
   const standIns = new Map(policy.standIns);
   const mount = (path: string, source: string, writable = false): void => {

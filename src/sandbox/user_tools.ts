@@ -6,7 +6,7 @@ import { gitSettingsFor } from "./git_settings.ts";
 import { macosTools } from "./macos_tools.ts";
 import { mirrorsFor } from "./mirrors.ts";
 import { grantAt, isVisible, type Policy, policyFor } from "./policy.ts";
-import { withPrivateGit } from "./private_git.ts";
+import { copyGit, withPrivateGit } from "./private_git.ts";
 import { pyenvWrappers, pythonUserBase, userSiteLinks } from "./python.ts";
 import { shellWord } from "./shell.ts";
 
@@ -32,6 +32,9 @@ export async function withUserTools(
   { program, env }: { program: string | undefined; env: Record<string, string> },
 ): Promise<ToolSandbox> {
   const own = confinement.settings.env;
+  // Git lists the refs while the rest is worked out.
+  const copying = Deno.build.os === "linux" ? copyGit(confinement) : undefined;
+  copying?.catch(() => {});
   const git = gitSettingsFor(confinement);
   const python = pythonUserBase(confinement);
   const { files: mirrors } = await mirrorsFor(confinement);
@@ -53,5 +56,10 @@ export async function withUserTools(
   if (grantAt(policy.rules, config) === "scratch") seeds.push([config, git.text]);
   // A file that `sandbox.readable` opens is seen as it is.
   policy.substitutes.push(...mirrors.filter(({ path }) => !isVisible(grantAt(policy.rules, realPath(path) ?? path))));
-  return { policy: await withPrivateGit(policy, confinement), env: variables, prelude: seeds.map(seed) };
+  const copy = await copying;
+  return {
+    policy: copy ? withPrivateGit(policy, copy, confinement) : policy,
+    env: variables,
+    prelude: seeds.map(seed),
+  };
 }

@@ -9,7 +9,7 @@ import type { Confinement } from "../confinement.ts";
 import { mirrorsFor } from "../mirrors.ts";
 import { keptFolder } from "../state.ts";
 import type { Grant } from "./gate.ts";
-import type { Namespace } from "./namespace.ts";
+import { type Namespace, openNamespace } from "./namespace.ts";
 import type { Proxy } from "./proxy.ts";
 import { isLoopback, listedRules, type Rule, type Target } from "./rules.ts";
 import { PROXY_PORT } from "./variables.ts";
@@ -119,7 +119,7 @@ export class Network implements Disposable {
   }
 
   async #openNamespace(bubblewrap: Bubblewrap): Promise<Entrance> {
-    const namespace = this.#namespace = await (await import("./namespace.ts")).openNamespace(bubblewrap);
+    const namespace = this.#namespace = await openNamespace(bubblewrap);
     const timer = setInterval(() => this.#update().catch(() => {}), WATCH_MS);
     this.#onClose(() => {
       clearInterval(timer);

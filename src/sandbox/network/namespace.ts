@@ -1,4 +1,3 @@
-import { spawn } from "node:child_process";
 import type { Server } from "node:net";
 import { FridayError } from "../../model/errors.ts";
 import type { Bubblewrap } from "../bubblewrap.ts";
@@ -58,6 +57,8 @@ exec { $ARGV[0] } @ARGV or die "$ARGV[0]: $!\n"`;
 export async function openNamespace({ program, perl, userNamespace }: Bubblewrap): Promise<Namespace> {
   const powers = ["--cap-drop", "ALL", "--cap-add", "CAP_NET_ADMIN", "--cap-add", "CAP_NET_BIND_SERVICE"];
   const args = [...userNamespace, "--unshare-net", "--die-with-parent", ...powers, "--dev-bind", "/", "/"];
+  // Not imported: commands that start no process would pay for it, and an `import()` would delay the keeper.
+  const { spawn } = globalThis.process.getBuiltinModule("node:child_process");
   const keeper = spawn(program, [...args, perl, "-e", KEEPER], {
     cwd: "/",
     env: {},
