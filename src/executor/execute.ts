@@ -5,7 +5,7 @@ import type { Job } from "../model/job.ts";
 import { LIMITS } from "../model/limits.ts";
 import { blankOutcome, type CheckResult, type Outcome } from "../model/run.ts";
 import { clip, fence } from "../model/text.ts";
-import { warmSandbox } from "../sandbox/confine.ts";
+import { sandboxProblem } from "../sandbox/confine.ts";
 import { runCheck } from "./check.ts";
 import { openConversation } from "./conversation.ts";
 import { announce } from "./events.ts";
@@ -36,7 +36,7 @@ function complaint({ command, exit_code, output }: CheckResult): string {
 async function work(job: Job, host: Host, outcome: Outcome): Promise<void> {
   const writes = job.autonomy !== "read-only";
   // The sandbox is probed while git works.
-  warmSandbox(host.settings);
+  void sandboxProblem(host.settings);
   using confinement = await failingAs("setup_failed", () => enterWorktree(job, host));
   let feedback = writes ? await failingAs("setup_failed", () => prepareWorktree(job, host, confinement)) : null;
   const conversation = await openConversation(job, host, confinement);

@@ -56,12 +56,6 @@ export function sandboxProblem(settings: Pick<Settings, "env">): Promise<string 
   return findSandbox(settings).then(() => null, messageOf);
 }
 
-/** Does, while a run waits for something else, the slow part of starting its first process. */
-export function warmSandbox(settings: Pick<Settings, "env">): void {
-  void sandboxProblem(settings);
-  setTimeout(() => void import("node:net"));
-}
-
 const PACKED = "FRIDAY_DEV_ENVIRONMENT";
 
 /**

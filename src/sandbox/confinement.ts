@@ -42,6 +42,8 @@ export interface NetworkAccess {
   rules: Rule[];
   /** The `setup` command, if the hosts that are reached meanwhile are to count as package sources. */
   setup?: string;
+  /** Set if the process is sure to connect, so that the proxy is best loaded while it starts. */
+  surelyUsed?: boolean;
 }
 
 /** What one process needs beyond its run's confinement. */

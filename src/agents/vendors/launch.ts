@@ -110,7 +110,7 @@ export async function launchVendor(
   return {
     command: program.path,
     args: [...invocation.args, ...extraArgs, ...invocation.lastArgs ?? []],
-    access: { readable, writable: [folder], hidden: invocation.hidden, env, network },
+    access: { readable, writable: [folder], hidden: invocation.hidden, env, network: { ...network, surelyUsed: true } },
     start(input): void {
       input.write(literalPrompt(turn.prompt, vendor));
       input.closeInput();

@@ -25,6 +25,8 @@ export interface Entrance {
 
 /** How soon a port that the person allows is forwarded. The proxy reads their list for every connection. */
 const WATCH_MS = 200;
+/** By then the process has started, and the proxy can load while it does. */
+const PREPARE_AFTER_MS = 60;
 
 /**
  * The network that a run's processes share. It opens with the first process that needs it, and the proxy loads with the
@@ -35,7 +37,7 @@ export class Network implements Disposable {
   readonly #closing = new AbortController();
   readonly #sockets = new Set<Socket>();
   /** By `host:port`. */
-  readonly #forwards = new Map<string, Server[]>();
+  readonly #forwards = new Map<string, Disposable>();
   /** The loopback address that stands for each forwarded name. */
   readonly #aliases = new Map<string, string>();
   #opened?: Promise<Entrance>;
@@ -48,7 +50,11 @@ export class Network implements Disposable {
   /** Widens the network for as long as one process lasts. The function that it gives takes that back. */
   grant(grant: Grant): () => void {
     this.#grants.add(grant);
-    return () => void this.#grants.delete(grant);
+    const timer = grant.surelyUsed ? setTimeout(() => this.#prepare(), PREPARE_AFTER_MS) : undefined;
+    return () => {
+      clearTimeout(timer);
+      this.#grants.delete(grant);
+    };
   }
 
   /** Opens the network, with the ports that the grants so far need. Without `bubblewrap` it is the one for macOS. */
@@ -92,18 +98,28 @@ export class Network implements Disposable {
     return hosts.filter((host): host is Rule & Target => host.port !== null && !/^[*[]/.test(host.name));
   }
 
-  #accept(server: Server, serve: (proxy: Proxy, socket: Socket) => unknown): Server {
-    return server.on("error", () => {}).on("connection", async (socket) => {
-      this.#sockets.add(socket);
-      socket.allowHalfOpen = true;
-      socket.setNoDelay().on("error", () => {}).on("close", () => this.#sockets.delete(socket));
-      this.#proxy ??= Promise.all([import("./gate.ts"), import("./proxy.ts")]).then(([{ Gate }, { openProxy }]) => {
+  #loadProxy(): Promise<Proxy> {
+    return this.#proxy ??= Promise.all([import("./gate.ts"), import("./proxy.ts")]).then(
+      ([{ Gate }, { openProxy }]) => {
         const run = { grants: this.#grants, standing: () => this.#standing(), signal: this.#closing.signal };
         const proxy = openProxy(new Gate(this.confinement, run));
         this.#onClose(() => proxy[Symbol.dispose]());
         return proxy;
-      });
-      await this.#proxy.then((proxy) => serve(proxy, socket)).catch(() => socket.destroy());
+      },
+    );
+  }
+
+  #prepare(): void {
+    this.#namespace?.collect();
+    this.#loadProxy().catch(() => {});
+  }
+
+  #accept(server: Server, serve: (proxy: Proxy, socket: Socket) => unknown): void {
+    server.on("error", () => {}).on("connection", (socket) => {
+      this.#sockets.add(socket);
+      socket.allowHalfOpen = true;
+      socket.setNoDelay().on("error", () => {}).on("close", () => this.#sockets.delete(socket));
+      this.#loadProxy().then((proxy) => serve(proxy, socket)).catch(() => socket.destroy());
     });
   }
 
@@ -119,16 +135,15 @@ export class Network implements Disposable {
   }
 
   async #openNamespace(bubblewrap: Bubblewrap): Promise<Entrance> {
-    const namespace = this.#namespace = await openNamespace(bubblewrap);
+    const namespace = this.#namespace = await openNamespace(bubblewrap, makeFolder(keptFolder(this.confinement.temp)));
     const timer = setInterval(() => this.#update().catch(() => {}), WATCH_MS);
     this.#onClose(() => {
       clearInterval(timer);
-      for (const server of [...this.#forwards.values()].flat()) server.close();
+      for (const forward of this.#forwards.values()) forward[Symbol.dispose]();
       namespace[Symbol.dispose]();
     });
-    const server = await namespace.listen("127.0.0.1", PROXY_PORT);
-    if (!server) throw new FridayError("unavailable", "Cannot start the run's proxy. Run `friday-dev doctor`.");
-    this.#serveProxy(server);
+    const listener = await namespace.listen("127.0.0.1", PROXY_PORT, (server) => this.#serveProxy(server));
+    if (!listener) throw new FridayError("unavailable", "Cannot start the run's proxy. Run `friday-dev doctor`.");
     return { proxyPort: PROXY_PORT, namespace: { join: namespace.join, hostsFile: this.#writeHosts() } };
   }
 
@@ -160,19 +175,22 @@ export class Network implements Disposable {
     return this.#updated = this.#updated.catch(() => {}).then(async () => {
       const wanted = new Map((await this.#forwarded()).map((target) => [formatHost(target), target]));
       if (this.#closing.signal.aborted) return;
-      for (const [key, servers] of this.#forwards) {
+      for (const [key, forward] of this.#forwards) {
         if (wanted.has(key)) continue;
-        for (const server of servers) server.close();
+        forward[Symbol.dispose]();
         this.#forwards.delete(key);
       }
       await Promise.all(
         [...wanted].filter(([key]) => !this.#forwards.has(key)).map(async ([key, target]) => {
-          const listening = this.#addressesOf(target).map((address) => this.#namespace?.listen(address, target.port));
-          const [first, second] = await Promise.all(listening);
-          const servers = [first ?? [], second ?? []].flat();
-          for (const server of servers) this.#accept(server, (proxy, socket) => proxy.forward(socket, target));
-          if (first && !this.#closing.signal.aborted) this.#forwards.set(key, servers);
-          else for (const server of servers) server.close();
+          const serve = (server: Server): void =>
+            this.#accept(server, (proxy, socket) => proxy.forward(socket, target));
+          const listening = this.#addressesOf(target).map((address) =>
+            this.#namespace?.listen(address, target.port, serve)
+          );
+          const listeners = await Promise.all(listening);
+          using held = new DisposableStack();
+          for (const listener of listeners) held.use(listener);
+          if (listeners[0] && !this.#closing.signal.aborted) this.#forwards.set(key, held.move());
         }),
       );
     });
