@@ -11,11 +11,7 @@ permissions:
 
 jobs:
   test:
-    strategy:
-      fail-fast: false
-      matrix:
-        os: [ubuntu-24.04, macos-15]
-    runs-on: ${{ matrix.os }}
+    runs-on: ubuntu-24.04
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
@@ -23,6 +19,22 @@ jobs:
           persist-credentials: false
       - uses: ./.github/actions/setup
       - run: deno task test
+
+  macos:
+    runs-on: macos-15
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/setup
+      - name: The sandbox under Seatbelt
+        run: deno task test tests/e2e/sandbox_portable_test.ts
+      - name: All other tests that need no Linux namespace
+        if: ${{ !cancelled() }}
+        run: |
+          left=$(printf 'tests/e2e/%s_test.ts,' autonomy network package_sources sandbox_leaks vendor_network sandbox_portable)
+          deno task test tests "--ignore=${left%,}"
 
   binary:
     runs-on: ubuntu-24.04

@@ -1,13 +1,14 @@
 import assert from "node:assert/strict";
 import { createSocket } from "node:dgram";
 import { existsSync, readdirSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { Server } from "proxy-chain";
 import { runCheck, runSetup } from "../../src/executor/check.ts";
 import { Masker } from "../../src/system/secrets.ts";
 import { runIn, sh } from "../support/confinement.ts";
 import { PRIVATE_ADDRESS, PUBLIC_ADDRESS, RESOLVER_ADDRESS, startDecoy } from "../support/decoy_network.ts";
 import { processesNaming } from "../support/processes.ts";
+import { toolPath } from "../support/tools.ts";
 import { assertEnded, plant, vendorWorld } from "../support/vendors.ts";
 import { createWorld, until } from "../support/world.ts";
 
@@ -114,6 +115,14 @@ Deno.test("a listed port works for a program that knows of no proxy, and carries
   );
   assert.equal(await sh(`head -c 5000000 /dev/urandom >sent; ${script.join("; ")}`, run), "");
   assert.deepEqual([local.requests.length, inner.requests.length], [6, 9]);
+});
+
+Deno.test("Node's fetch finds the proxy, and says nothing of it", async () => {
+  using outer = startDecoy(PUBLIC_ADDRESS);
+  await using world = await createWorld();
+  await using run = runIn(world, { env: { PATH: dirname(await toolPath("node")) }, ...allowing("allowed.test") });
+  const script = `fetch("${outer.url("allowed.test")}").then((answer) => answer.text()).then(console.log)`;
+  assert.equal(await sh(`node -e '${script}'`, run), "reached");
 });
 
 Deno.test("an open network reaches public and private hosts, but not this machine's own ports", async () => {

@@ -15,7 +15,7 @@ runs:
     - if: runner.os == 'macOS'
       shell: bash
       run: |
-        brew install nats-server shellcheck
+        brew install go maven nats-server shellcheck
         mkdir "$RUNNER_TEMP/bin"
         printf '#!/bin/sh\nexec "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome" "$@"\n' >"$RUNNER_TEMP/bin/google-chrome"
         chmod +x "$RUNNER_TEMP/bin/google-chrome"

@@ -47,7 +47,7 @@ export function typescriptProcess(
   // Deno's cache of compiled code. It is in none of the permissions, so no agent can plant code there for another.
   const compiled = makeFolder(join(confinement.settings.home.cache, "compiled"));
   const env = { ...own.env, DENO_DIR: compiled, NO_COLOR: "1", DENO_NO_UPDATE_CHECK: "1", DENO_NO_PACKAGE_JSON: "1" };
-  const access = { readable, writable: [...own.writable ?? [], compiled], env };
+  const access = { ...own, readable, writable: [...own.writable ?? [], compiled], env };
   if (permissions === "inherit") return { ...selfCommand(["__agent"]), access };
   const paths = { read: permissions.read, write: permissions.write } as Paths;
   return {

@@ -25,6 +25,8 @@ export interface Entrance {
 
 /** How soon a port that the person allows is forwarded. The proxy reads their list for every connection. */
 const WATCH_MS = 200;
+/** A run must not use up the descriptors that its supervisor needs for the log and for git. */
+const MOST_CONNECTIONS = 1_000;
 /** By then the process has started, and the proxy can load while it does. */
 const PREPARE_AFTER_MS = 60;
 
@@ -116,6 +118,7 @@ export class Network implements Disposable {
 
   #accept(server: Server, serve: (proxy: Proxy, socket: Socket) => unknown): void {
     server.on("error", () => {}).on("connection", (socket) => {
+      if (this.#sockets.size >= MOST_CONNECTIONS) return void socket.destroy();
       this.#sockets.add(socket);
       socket.allowHalfOpen = true;
       socket.setNoDelay().on("error", () => {}).on("close", () => this.#sockets.delete(socket));

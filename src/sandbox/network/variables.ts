@@ -12,6 +12,7 @@ export function withProxy(env: Record<string, string>, port: number): Record<str
     "-Daether.connector.http.useSystemProperties=true", // Maven 3.9
   ];
   return {
+    NODE_NO_WARNINGS: "1", // Else every start of Node 22 says on stderr that its use of a proxy is experimental.
     ...Object.fromEntries(own),
     ...{ HTTP_PROXY: url, HTTPS_PROXY: url, NO_PROXY: DIRECT, http_proxy: url, https_proxy: url, no_proxy: DIRECT },
     ...{ YARN_HTTP_PROXY: url, YARN_HTTPS_PROXY: url, NODE_USE_ENV_PROXY: "1" },
