@@ -14,6 +14,7 @@ export interface Endpoint {
   apiKey: string | undefined;
   /** Where the person sets this provider's key. */
   keyHint: string;
+  stream: boolean;
 }
 
 /** An agent's own choice of model, and its profile's variables. */
@@ -62,6 +63,9 @@ const BUILT_IN = new Map<string, BuiltIn>(Object.entries({
   ollama: { api: "chat", baseUrl: "http://127.0.0.1:11434/v1", urlVariable: "OLLAMA_BASE_URL", keyVariables: [] },
 }));
 
+/** The variables from which models' keys are read. */
+export const MODEL_KEY_VARIABLES: string[] = [...BUILT_IN.values()].flatMap(({ keyVariables }) => keyVariables);
+
 const NO_MODEL = "No model is set up. Set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, " +
   'or name a model in the config, such as {"llm": {"model": "ollama:qwen3-coder"}}.';
 
@@ -72,6 +76,11 @@ function withVersion(baseUrl: string, api: Api): string {
   return bare ? `${base}/${api === "google" ? "v1beta" : "v1"}` : base;
 }
 
+/** The built-in providers, then the configured ones. */
+export function providerNames({ config }: Settings): string[] {
+  return [...new Set([...BUILT_IN.keys(), ...Object.keys(config.llm.providers)])];
+}
+
 /**
  * Picks the model: the one `wanted`, else the agent's, else the configured one, else that of the first provider with a
  * key. Throws an `LlmError` that says what to set.
@@ -79,7 +88,7 @@ function withVersion(baseUrl: string, api: Api): string {
 export function chooseModel(settings: Settings, defaults: ModelDefaults, wanted?: string | null): Endpoint {
   const { model: configured, providers } = settings.config.llm;
   const env = { ...settings.env, ...defaults.env };
-  const names = [...new Set([...BUILT_IN.keys(), ...Object.keys(providers)])];
+  const names = providerNames(settings);
   const keyOf = (name: string): string | undefined =>
     [providers[name]?.apiKey, ...BUILT_IN.get(name)?.keyVariables.map((key) => env[key]) ?? []].find(Boolean)?.trim();
   const prefixOf = (text?: string | null): string | undefined => names.find((name) => text?.startsWith(`${name}:`));
@@ -119,5 +128,6 @@ export function chooseModel(settings: Settings, defaults: ModelDefaults, wanted?
   // some of OpenAI's own models need Responses to call tools.
   const standIn = builtIn?.api === "responses" && ownUrl && !/^gpt-[6-9]/.test(model);
   const api = providers[provider]?.api ?? (standIn ? "chat" : builtIn?.api ?? "chat");
-  return { provider, model, api, baseUrl: withVersion(baseUrl, api), apiKey, keyHint };
+  const stream = providers[provider]?.stream ?? true;
+  return { provider, model, api, baseUrl: withVersion(baseUrl, api), apiKey, keyHint, stream };
 }
