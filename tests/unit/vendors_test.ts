@@ -123,3 +123,22 @@ Deno.test("no line of output makes a reader throw or report a bad count", async 
   );
   assert.ok(reported > 0);
 });
+
+Deno.test("each vendor's cached input is counted apart, within all input", () => {
+  const tokens = { input_tokens: 100, output_tokens: 5 };
+  const cached = { cache_read_input_tokens: 60, cache_creation_input_tokens: 0 };
+  const ends = [
+    [claude, { type: "result", result: "Done", usage: { ...tokens, input_tokens: 40, ...cached } }],
+    [qwen, { type: "result", result: "Done", usage: { ...tokens, ...cached } }],
+    [codex, { type: "turn.completed", usage: { ...tokens, cached_input_tokens: 60 } }],
+    [gemini, { type: "result", status: "success", stats: { ...tokens, cached: 60 } }],
+  ] as const;
+  for (const [vendor, end] of ends) {
+    let used = {};
+    const report = { usage: (usage: object) => used = usage, event() {}, session() {}, conclude() {} };
+    vendor.reader(new Transcript({ confinement: {}, report } as unknown as Turn, { name: "", signIn: "" }, null)).event(
+      end,
+    );
+    assert.partialDeepStrictEqual(used, { ...tokens, cache_read_tokens: 60 }, vendor.program);
+  }
+});

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Usage } from "../../model/usage.ts";
+import { cachedTokens, type Usage } from "../../model/usage.ts";
 import type { Transcript } from "./transcript.ts";
 import type { Reader } from "./vendor.ts";
 
@@ -61,7 +61,12 @@ export function readClaudeStream(transcript: Transcript, dialect: "claude" | "gl
   let errorClass = "";
   const usageOf = (tokens: z.output<typeof Tokens>): Usage => {
     const cached = dialect === "qwen" ? 0 : tokens.cache_read_input_tokens + tokens.cache_creation_input_tokens;
-    return { input_tokens: tokens.input_tokens + cached, output_tokens: tokens.output_tokens, cost_usd: null };
+    return {
+      input_tokens: tokens.input_tokens + cached,
+      output_tokens: tokens.output_tokens,
+      ...cachedTokens(tokens.cache_read_input_tokens, tokens.cache_creation_input_tokens),
+      cost_usd: null,
+    };
   };
   const readBlock = (block: z.output<typeof Block> | null, byModel: boolean): void => {
     if (block?.type === "text" && byModel) {

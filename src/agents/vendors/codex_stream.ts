@@ -4,7 +4,12 @@ import type { Reader } from "./vendor.ts";
 
 const id = z.string();
 const text = z.string().catch("");
-const Tokens = z.object({ input_tokens: z.number(), output_tokens: z.number() });
+const Tokens = z.object({
+  input_tokens: z.number(),
+  output_tokens: z.number(),
+  cached_input_tokens: z.number().catch(0),
+})
+  .transform(({ cached_input_tokens, ...tokens }) => ({ ...tokens, cache_read_tokens: cached_input_tokens }));
 const Item = z.discriminatedUnion("type", [
   z.object({ type: z.enum(["agent_message", "reasoning"]), text }),
   z.object({ type: z.literal("error"), message: text }),

@@ -16,10 +16,15 @@ const Event = z.discriminatedUnion("type", [
     type: z.literal("result"),
     status: text,
     error: Failure,
-    stats: z.object({ input_tokens: count, output_tokens: count }).optional(),
+    stats: z.object({ input_tokens: count, output_tokens: count, cached: count })
+      .transform(({ cached, ...tokens }) => ({ ...tokens, cache_read_tokens: cached })).optional(),
   }),
 ]);
-const Reply = z.object({ id: z.string(), timestamp: z.string(), tokens: z.object({ input: count, output: count }) });
+const Reply = z.object({
+  id: z.string(),
+  timestamp: z.string(),
+  tokens: z.object({ input: count, output: count, cached: count }),
+});
 
 export function readGeminiStream(transcript: Transcript): Reader {
   let [words, tool, lastError] = ["", "", "it gave no reason"];
@@ -66,6 +71,7 @@ export function readGeminiStream(transcript: Transcript): Reader {
       transcript.request(reply.id, {
         input_tokens: reply.tokens.input,
         output_tokens: reply.tokens.output,
+        cache_read_tokens: reply.tokens.cached,
         cost_usd: null,
       });
     },

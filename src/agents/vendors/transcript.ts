@@ -1,7 +1,7 @@
 import type { RunEvent } from "../../model/event.ts";
 import type { FailureReason, Session } from "../../model/run.ts";
 import { clip } from "../../model/text.ts";
-import { addUsage, NO_USAGE, type Usage } from "../../model/usage.ts";
+import { addUsage, cachedTokens, NO_USAGE, type Usage } from "../../model/usage.ts";
 import type { Turn, Verdict } from "../agent.ts";
 import { reasonFor, remedyFor } from "./failure.ts";
 
@@ -79,6 +79,10 @@ export class Transcript {
     this.#usage = {
       input_tokens: Math.max(usage.input_tokens, this.#usage.input_tokens),
       output_tokens: Math.max(usage.output_tokens, this.#usage.output_tokens),
+      ...cachedTokens(
+        Math.max(usage.cache_read_tokens ?? 0, this.#usage.cache_read_tokens ?? 0),
+        Math.max(usage.cache_write_tokens ?? 0, this.#usage.cache_write_tokens ?? 0),
+      ),
       cost_usd: usage.cost_usd ?? this.#usage.cost_usd,
     };
     this.turn.report.usage(this.#usage);
@@ -86,10 +90,11 @@ export class Transcript {
   }
 
   /** What the whole conversation has used, earlier turns included. */
-  usedInAll({ input_tokens, output_tokens }: Omit<Usage, "cost_usd">): void {
+  usedInAll({ input_tokens, output_tokens, cache_read_tokens = 0 }: Omit<Usage, "cost_usd">): void {
     this.used({
       input_tokens: input_tokens - this.earlier.input_tokens,
       output_tokens: output_tokens - this.earlier.output_tokens,
+      ...cachedTokens(cache_read_tokens - (this.earlier.cache_read_tokens ?? 0)),
       cost_usd: null,
     });
   }
