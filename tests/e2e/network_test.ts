@@ -230,6 +230,23 @@ Deno.test("`allow` takes effect in a run that is going, for this project only, a
   assert.deepEqual(processesNaming(`${world.home}/worktrees`), []);
 });
 
+Deno.test("a check and a hook see no other server on their port, and what is refused is kept on the run", async () => {
+  using host = startDecoy("127.0.0.1");
+  const alone = `! curl -s ${host.url()}`;
+  const agents = {
+    work: { command: "sh", args: ["-c", `touch made; ${statuses("http://other.test", "https://other.test")}; true`] },
+  };
+  await using world = await vendorWorld([], { config: { agents, check: alone } });
+  plant(world.repo, { ".git/hooks/pre-commit": `#!/bin/sh\n${alone} && curl -s http://locked.test && false\n` }, 0o755);
+  const run = await world.run("work");
+  assertEnded(run, "succeeded");
+  assert.deepEqual([run.check.passed, run.blocked_hosts], [true, ["other.test"]]);
+  const told = (await world.logs(run)).filter(({ text }) => text.includes("friday-dev allow other.test"));
+  assert.deepEqual(told.map(({ text }) => text.includes('sandbox.network to "open"')), [true]);
+  assert.match((await world.cli(["merge", String(run.task_id)])).stderr, /pre-commit.*friday-dev allow locked\.test/s);
+  assert.deepEqual(host.requests, []);
+});
+
 Deno.test("an entry of sandbox.allowHosts that is no host is refused with its line", async () => {
   await using world = await createWorld({ config: allowing("allowed.test", "https://other.test/").config });
   assert.match((await world.cli(["config", "show"])).stderr, /config\.json:5: sandbox\.allowHosts\.1: Write a name/);

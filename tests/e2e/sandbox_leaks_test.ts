@@ -124,6 +124,17 @@ Deno.test("the secrets in copied files are found in each usual format, and ordin
   }
 });
 
+Deno.test("a key that an agent prints from a copied file reaches neither the log, the result nor the export", async () => {
+  const config = { copy: [".env"], agents: { show: { command: "sh", args: ["-c", "cat .env; cat .env >&2"] } } };
+  await using world = await vendorWorld([], { files: { ".gitignore": ".env\n" }, config });
+  plant(world.repo, { ".env": "STAGE=production\nSTRIPE=s3cr3tQz8Lw2Xv7Kp4Rt9\n" });
+  const run = await world.run("show");
+  assert.equal(run.result.trim(), "STAGE=production\nSTRIPE=[secret]");
+  const exported = await world.cli(["export"]);
+  assert.match(exported.stdout, /STRIPE=\[secret\]/);
+  assert.doesNotMatch(JSON.stringify(await world.logs(run)) + exported.stdout, /s3cr3t/);
+});
+
 Deno.test("in a container, root needs no capability, and a masked /proc is met with the option that unmasks it", async () => {
   const config = { agents: { work: { command: "sh", args: ["-c", "curl -s http://other.test"] } } };
   await using world = await createWorld({ config });
