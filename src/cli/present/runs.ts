@@ -110,6 +110,8 @@ export const RUN_VIEWS: Views = {
 
   new_agent: ({ file, next }) => `${paint(`Wrote ${file}`)}\n${hint(`Try it: ${next}`)}`,
 
+  write_sdk: ({ folder }) => paint(`Wrote the SDK to ${folder}`),
+
   get_usage: ({ usage }) =>
     usage.length === 0 ? "No runs in that time." : table(
       ["DAY", "AGENT", "RUNS", "TOKENS IN", "TOKENS OUT", "COST"],
