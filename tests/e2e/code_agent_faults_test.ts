@@ -136,7 +136,8 @@ Deno.test("a cloned project's agents are not even loaded before trust, nor again
   );
   const top = `; __import__("urllib.request").request.urlopen("http://127.0.0.1:${witness.addr.port}/")`;
   const source = pythonAgent("shipped", 'open("marker", "w").close()\nreturn ok(1)', { top });
-  await using world = await createWorld({ files: { ".friday-dev/agents/shipped.py": source } });
+  const config = { sandbox: { allowHosts: [`localhost:${witness.addr.port}`] } };
+  await using world = await createWorld({ config, files: { ".friday-dev/agents/shipped.py": source } });
   const { call, refusal } = await world.connect();
   const task = await call("create_task", { title: "Try it" });
 
