@@ -2,6 +2,7 @@ import { dirname, join } from "node:path";
 import type { Agent, Verdict } from "../agents/agent.ts";
 import { codeAgentAt } from "../agents/code/mod.ts";
 import { entryFiles } from "../agents/code/sources.ts";
+import { copySecrets } from "../config/copy_secrets.ts";
 import { loadSettings } from "../config/load.ts";
 import type { Settings } from "../config/settings.ts";
 import { openConfinement } from "../executor/confinement.ts";
@@ -97,13 +98,14 @@ async function execute({ name, prompt, autonomy: wanted }: Request, masker: Mask
   const worktree = Deno.realPathSync(".");
   const { repository = null, gitDir = null } = await repositoryAround(worktree) ?? {};
   const settings = loadSettings(openHome(env), env, repository);
-  masker.add(settings.secrets);
+  masker.add([...settings.secrets, ...copySecrets(settings)]);
   const agent = await chooseAgent(name, settings);
   const confirm = confirmer(env, { autonomy: wanted });
   const autonomy = await grantAutonomy(settings, { agents: [name], autonomy: wanted, subject: worktree, confirm });
   using limits = watchLimits(settings, settings.config.budget.run);
   const signal = AbortSignal.any([watchSignals(), limits.signal]);
-  await using confinement = openConfinement({ settings, autonomy, worktree, gitDir });
+  const onBlockedHost = (_: string, text: string): void => ifPossible(() => show({ type: "status", text }));
+  await using confinement = openConfinement({ settings, autonomy, worktree, gitDir, onBlockedHost });
   const verdict: Verdict | null = await runTurn(agent, {
     ...{ runId: null, taskId: null, parts: null, session: null, board: null },
     ...{ prompt, confinement, masker, model: agent.profile.model ?? null, signal },
