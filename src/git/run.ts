@@ -91,6 +91,8 @@ export async function runGit(at: Place | string, args: string[], options: GitOpt
   });
   signal?.throwIfAborted();
   if (timedOut) throw failure(`did not finish in ${Math.ceil(timeoutMs / 1000)} s`);
+  // A signal to the caller's process group reaches these too. What it means is for the caller to decide.
+  if (spawn.solitary && killer === "SIGTERM") return await runGit(at, args, options);
   if (killer || code === null) throw failure(`was ended by ${killer}`);
   if (code !== 0 && options.allow !== "any" && !options.allow?.includes(code)) throw failure("failed");
   return { code, stdout: Buffer.concat(chunks), stderr: complaint() };
