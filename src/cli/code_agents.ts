@@ -22,6 +22,7 @@ import { Masker } from "../system/secrets.ts";
 import { parseArguments, UsageError } from "./arguments.ts";
 import { confirmer } from "./confirm.ts";
 import { tell, write } from "./output.ts";
+import { EXEC_FLAGS } from "./standalone_flags.ts";
 
 interface Request {
   name: string;
@@ -30,8 +31,7 @@ interface Request {
 }
 
 async function readRequest(args: string[]): Promise<Request> {
-  const flags = { autonomy: { type: "string" }, json: { type: "boolean" } } as const;
-  const { values, positionals: [name, prompt] } = parseArguments(args, flags, 2);
+  const { values, positionals: [name, prompt] } = parseArguments(args, EXEC_FLAGS, 2);
   if (name === undefined) throw new UsageError("AGENT is missing. Give a code agent's id, or its file.");
   const autonomy = AUTONOMY_LEVELS.find((level) => level === values.autonomy);
   if (values.autonomy !== undefined && autonomy === undefined) {

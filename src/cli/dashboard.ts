@@ -5,6 +5,7 @@ import { FridayError } from "../model/errors.ts";
 import { openHome } from "../system/home.ts";
 import { parseArguments } from "./arguments.ts";
 import { tell, write } from "./output.ts";
+import { DASHBOARD_FLAGS } from "./standalone_flags.ts";
 
 const Link = z.object({ url: z.string(), expires_in: z.number() });
 
@@ -39,7 +40,7 @@ function openBrowser(url: string, preferred: string | undefined): boolean {
 }
 
 export async function dashboardCommand(args: string[]): Promise<number> {
-  const { values } = parseArguments(args, { "json": { type: "boolean" }, "no-open": { type: "boolean" } });
+  const { values } = parseArguments(args, DASHBOARD_FLAGS);
   const env = Deno.env.toObject();
   const home = openHome(env);
   const server = await ensureServer(home, env);

@@ -5,7 +5,8 @@ import { type Home, openHome } from "../system/home.ts";
 import { type Address, findServer, portOf } from "../system/server_address.ts";
 import { parseArguments, UsageError } from "./arguments.ts";
 import { tell, write } from "./output.ts";
-import { SERVER_FLAGS, type ServeRequest, serveRequest } from "./server_flags.ts";
+import { type ServeRequest, serveRequest } from "./server_flags.ts";
+import { SERVE_FLAGS } from "./standalone_flags.ts";
 
 function announce(address: Address, home: Home, { json, path }: ServeRequest): void {
   const url = address.url + path;
@@ -54,8 +55,7 @@ export async function serveHttp(request: ServeRequest): Promise<number> {
 }
 
 export async function serveCommand(args: string[]): Promise<number> {
-  const flags = { ...SERVER_FLAGS, detach: { type: "boolean" }, stop: { type: "boolean" } } as const;
-  const { values: { detach, stop, ...values } } = parseArguments(args, flags);
+  const { values: { detach, stop, ...values } } = parseArguments(args, SERVE_FLAGS);
   const request = serveRequest(values);
   if (detach && stop) throw new UsageError("Give either --detach or --stop.");
   if (!detach && !stop) return await serveHttp(request);

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { followLog } from "../model/follow_log.ts";
 import type { Context } from "../operations/operation.ts";
 import { type Answer, call } from "./call.ts";
 import { leaveOnInterrupt } from "./interrupt.ts";
@@ -11,14 +11,16 @@ const POLL_MS = 100;
 
 /** The pages of a log from where `start` says, up to what is there now or, with `follow`, to the run's end. */
 export async function* logPages(
-  start: object,
+  start: { merge_id?: number; run_id?: number },
   { context, follow }: { context: Context; follow: boolean },
 ): AsyncGenerator<Answer<"get_logs">> {
-  let page = await call("get_logs", { ..."tail" in start ? {} : { limit: PAGE }, ...start }, context);
-  yield page;
-  while (page.next_cursor !== null && (follow || (page.events.length > 0 && !("limit" in start)))) {
-    if (page.events.length === 0) await sleep(POLL_MS);
-    yield page = await call("get_logs", { merge_id: page.merge_id, cursor: page.next_cursor, limit: PAGE }, context);
+  const read = (cursor?: string): Promise<Answer<"get_logs">> => {
+    const first = { ..."tail" in start ? {} : { limit: PAGE }, ...start };
+    return call("get_logs", cursor === undefined ? first : { merge_id: start.merge_id, cursor, limit: PAGE }, context);
+  };
+  for await (const page of followLog(read, { pauseMs: follow ? POLL_MS : 0 })) {
+    yield page;
+    if (!follow && (page.events.length === 0 || "limit" in start)) return;
   }
 }
 

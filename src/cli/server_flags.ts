@@ -1,12 +1,6 @@
 import type { ServerOptions } from "../http/server.ts";
 import { type Arguments, parseArguments, UsageError } from "./arguments.ts";
-
-export const SERVER_FLAGS = {
-  "port": { type: "string" },
-  "host": { type: "string" },
-  "allow-host": { type: "string", multiple: true },
-  "json": { type: "boolean" },
-} as const;
+import { MCP_FLAGS, type SERVER_FLAGS } from "./standalone_flags.ts";
 
 const PATHS: Record<string, string> = { http: "/mcp", sse: "/sse" };
 
@@ -34,8 +28,7 @@ export function serveRequest(values: Arguments<typeof SERVER_FLAGS>["values"], p
 
 /** The flags of `--mcp`. Null means stdio. */
 export function parseMcpFlags(args: string[], configured: string): ServeRequest | null {
-  const { transport = configured, ...values } =
-    parseArguments(args, { ...SERVER_FLAGS, transport: { type: "string" } }).values;
+  const { transport = configured, ...values } = parseArguments(args, MCP_FLAGS).values;
   if (Object.hasOwn(PATHS, transport)) return serveRequest(values, PATHS[transport]);
   if (transport !== "stdio") throw new UsageError(`--transport is "${transport}". Give stdio, http or sse.`);
   const [stray] = Object.keys(values);

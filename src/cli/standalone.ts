@@ -1,15 +1,24 @@
 import * as z from "zod";
-import { AUTONOMY_LEVELS } from "../model/autonomy.ts";
 import type { Command } from "./fields.ts";
+import {
+  DASHBOARD_FLAGS,
+  type DescribedFlags,
+  EXEC_FLAGS,
+  MCP_FLAGS,
+  SERVE_FLAGS,
+  WORKER_FLAGS,
+} from "./standalone_flags.ts";
 
 export const SHELLS = ["bash", "zsh", "fish"] as const;
 
-const flag = (description: string): z.ZodType => z.boolean().optional().describe(description);
-const listening = {
-  port: z.int().optional().describe("The port to listen on"),
-  host: z.string().optional().describe("The address to listen on. Default: loopback"),
-  allow_host: z.array(z.string()).optional().describe("A further name that clients may use for this server"),
-};
+function shapeOf(flags: DescribedFlags): Record<string, z.ZodType> {
+  return Object.fromEntries(
+    Object.entries(flags).map(([name, { type, multiple, choices, integer, description }]) => {
+      const value = type === "boolean" ? z.boolean() : choices ? z.enum(choices) : integer ? z.int() : z.string();
+      return [name.replaceAll("-", "_"), (multiple ? z.array(value) : value).optional().describe(description)];
+    }),
+  );
+}
 
 export const COMPLETION: Command = {
   description:
@@ -31,26 +40,18 @@ export const STANDALONE: Command[] = [
   {
     description:
       "Serve MCP to an editor or another client. Runs carry on after the client closes. `friday-dev install` sets a client up to start this.",
-    input: z.object({
-      transport: z.enum(["stdio", "http", "sse"]).optional().describe("Default: the config's `mcp.transport`"),
-      ...listening,
-    }),
+    input: z.object(shapeOf(MCP_FLAGS)),
     command: { words: "--mcp", examples: ["--mcp", "--mcp --transport http --port 8400"] },
   },
   {
     description:
       "Serve the dashboard, the API, MCP and triggers. Programs send the contents of the home folder's `token` file as a bearer token.",
-    input: z.object({
-      ...listening,
-      detach: flag("Go on in the background"),
-      stop: flag("Stop the running server"),
-      json: flag("Print the server's address as JSON"),
-    }),
+    input: z.object(shapeOf(SERVE_FLAGS)),
     command: { words: "serve", examples: ["serve", "serve --detach", "serve --stop"] },
   },
   {
     description: "Open the dashboard in your browser. Starts the server if none is running.",
-    input: z.object({ no_open: flag("Only print the address"), json: flag("Print the address as JSON") }),
+    input: z.object(shapeOf(DASHBOARD_FLAGS)),
     command: { words: "dashboard", examples: ["dashboard"] },
   },
   {
@@ -59,7 +60,7 @@ export const STANDALONE: Command[] = [
     input: z.object({
       agent: z.string().describe("A code agent's id or file"),
       prompt: z.string().optional().describe("Passed on unchanged. Default: standard input"),
-      autonomy: z.enum(AUTONOMY_LEVELS).optional().describe("How much the agent may do"),
+      ...shapeOf(EXEC_FLAGS),
     }),
     command: {
       words: "exec",
@@ -69,10 +70,7 @@ export const STANDALONE: Command[] = [
   },
   {
     description: "Take runs from a hub and carry them out here. Needs `cluster.url` in the home config.",
-    input: z.object({
-      name: z.string().optional().describe("The name that `--worker` chooses it by. Default: this machine's"),
-      slots: z.int().optional().describe("How many runs it takes at once. Default: `maxConcurrentRuns`"),
-    }),
+    input: z.object(shapeOf(WORKER_FLAGS)),
     command: { words: "worker", examples: ["worker --name gpu"] },
   },
   COMPLETION,

@@ -5,12 +5,13 @@ import { serveRuns } from "../cluster/worker/serve.ts";
 import { slug } from "../model/text.ts";
 import { parseArguments, UsageError } from "./arguments.ts";
 import { OutputClosed, tell } from "./output.ts";
+import { WORKER_FLAGS } from "./standalone_flags.ts";
 
 const MOST_SLOTS = 1000;
 
 /** `worker`. The first signal drains it, the second cuts its runs short, and the third ends it at once. */
 export async function workerCommand(args: string[]): Promise<number> {
-  const { values } = parseArguments(args, { name: { type: "string" }, slots: { type: "string" } });
+  const { values } = parseArguments(args, WORKER_FLAGS);
   const name = values.name?.toLowerCase() ?? slug(hostname().replace(/\..*/, ""));
   if (!WorkerName.safeParse(name).success) {
     throw new UsageError(

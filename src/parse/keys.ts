@@ -45,6 +45,11 @@ export function isRespelling(key: string, name: string): boolean {
   return plain(key) === plain(name);
 }
 
+/** Whether `key` is `name` cut short, as `repo` is `repository`. */
+export function isShortFor(key: string, name: string): boolean {
+  return plain(key).length > 2 && plain(name).startsWith(plain(key));
+}
+
 /** Whether `a` is a slip of the hand for `b`. One other letter makes a short word another word: `date`, `data`. */
 function isTypo(a: string, b: string): boolean {
   if (b.length < 4 || Math.abs(a.length - b.length) > 2) return false;

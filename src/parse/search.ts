@@ -2,7 +2,7 @@
 import { type Candidate, everyCandidate, keyedCandidates, type Readable } from "./candidates.ts";
 import { PARSE_LIMITS, ParseError } from "./error.ts";
 import { hintedValues, stringsOf } from "./hints.ts";
-import { isRespelling, Keys, keysIn, LOOSE_MEMBER } from "./keys.ts";
+import { isRespelling, isShortFor, Keys, keysIn, LOOSE_MEMBER } from "./keys.ts";
 import { repeatedKey } from "./lenient_json.ts";
 import { type Passage, searchOrder } from "./sections.ts";
 import { isSame, type Target } from "./targets.ts";
@@ -45,7 +45,9 @@ class Search<T> {
     for (const part of names.length > 0 ? parts : []) {
       const found = this.#decide(part.map((passage) => this.#only(passage, keys))) ??
         this.#decide(part.map((passage) => passage.typed && otherKeys.length > 0 ? this.#only(passage, others) : {}));
-      if (found) return found;
+      if (!found) continue;
+      for (const passed of parts.slice(0, parts.indexOf(part)).flat()) this.#requireNoInput(passed, found);
+      return found;
     }
     for (const part of parts) {
       const verdicts = part.map((passage) => this.#first(passage));
@@ -55,6 +57,20 @@ class Search<T> {
     }
     const wanted = names.length > 0 ? ` Add one with the keys it needs from: ${names.join(", ")}` : "";
     throw new ParseError(`No JSON object found in the prompt.${wanted}`);
+  }
+
+  /** Refuses to pass over what a person may have meant as input, with the wrong keys, in favour of `older`. */
+  #requireNoInput(passage: Passage, older: Found<T>): void {
+    const { keys: names, name } = this.target;
+    const isMeant = (key: string): boolean => passage.corrects ?? names.some((name) => isShortFor(key, name));
+    for (const candidate of passage.typed ? everyCandidate(passage) : []) {
+      if (candidate.kind !== "object" || !Object.keys(candidate.object).some(isMeant)) continue;
+      throw new ParseError(
+        `The object on line ${this.#line(candidate.at)} of the prompt has none of the keys of ${name}: ` +
+          `${names.join(", ")}. The one on line ${this.#line(older.at)} cannot stand in for it. ` +
+          `Send the input again with those keys. If the object is not input, ${SET_ASIDE}.`,
+      );
+    }
   }
 
   /** The input in one part, if it has any. One step's result is not held against another's. */

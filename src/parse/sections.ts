@@ -25,6 +25,8 @@ export interface Passage {
   text: string;
   /** Whether a person wrote it. */
   typed: boolean;
+  /** Set for a follow-up, which corrects what was written before it. */
+  corrects?: true;
   /** Where an offset of `text` is in the prompt. */
   place(offset: number): number;
 }
@@ -101,10 +103,11 @@ export function searchOrder(prompt: string): Passage[][] {
   const under = (wanted: string): Section[] => sections.filter(({ heading }) => heading === wanted);
   const read = ({ start, end }: Section, typed: boolean): Passage =>
     passageOf(prompt.slice(start, end), typed, (offset) => start + offset);
-  const typed = [...under(HEADINGS.followUp), ...under(HEADINGS.asked).reverse(), ...under("")];
+  const followUps = [...under(HEADINGS.followUp), ...under(HEADINGS.asked).reverse()];
   const given = [HEADINGS.signal, HEADINGS.previousSteps, HEADINGS.earlierRuns, HEADINGS.time].flatMap(under);
   return [
-    ...typed.map((section) => [read(section, true)]),
+    ...followUps.map((section): Passage[] => [{ ...read(section, true), corrects: true }]),
+    ...under("").map((section) => [read(section, true)]),
     ...given.map((section) => divide(prompt, section, STEP_LINE).map((step) => read(step, false))),
   ];
 }

@@ -1,7 +1,8 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { LogEvent } from "../model/event.ts";
+import { followLog } from "../model/follow_log.ts";
 import { printable } from "../model/text.ts";
+import type { Api } from "../operations/catalog.ts";
 import type { Server } from "./server.ts";
 
 const POLL_MS = 300;
@@ -22,15 +23,17 @@ export class Logs implements vscode.Disposable {
   async follow(task_id: number, run_id?: number): Promise<void> {
     this.#following.abort();
     const { signal } = this.#following = new AbortController();
-    let page = await this.server.call("get_logs", { task_id, run_id, limit: PAGE });
-    if (signal.aborted) return;
-    this.#channel.replace(`Task ${task_id}, run ${page.run_id}\n`);
-    this.#channel.show(true);
-    while (!signal.aborted) {
+    const read = (cursor?: string): Promise<Api["get_logs"]["output"]> =>
+      this.server.call("get_logs", { ...cursor === undefined ? { task_id, run_id } : { cursor }, limit: PAGE });
+    let shown = false;
+    for await (const page of followLog(read, { pauseMs: POLL_MS })) {
+      if (signal.aborted) return;
+      if (!shown) {
+        this.#channel.replace(`Task ${task_id}, run ${page.run_id}\n`);
+        this.#channel.show(true);
+        shown = true;
+      }
       this.#channel.append(page.events.map(line).join(""));
-      if (page.next_cursor === null) return;
-      if (page.events.length < PAGE) await sleep(POLL_MS);
-      page = await this.server.call("get_logs", { cursor: page.next_cursor, limit: PAGE });
     }
   }
 

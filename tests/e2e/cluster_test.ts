@@ -75,8 +75,8 @@ Deno.test("a conflict goes back to the worker, and commits made meanwhile on the
   Deno.writeTextFileSync(join(cluster.repo, "README.md"), "ours\n");
   await git("commit", "-qam", "Mine");
   await assert.rejects(call("merge_task", { task_id }), /conflicts with main/);
-  const mended = await finish(await call("run_agent", { task_id, agent: "resolve", message: "Resolve" }));
-  assert.match((await cluster.printed(mended)).join("\n"), /<<<<<<<[^]*theirs[^]*ours/);
+  const fixed = await finish(await call("run_agent", { task_id, agent: "resolve", message: "Resolve" }));
+  assert.match((await cluster.printed(fixed)).join("\n"), /<<<<<<<[^]*theirs[^]*ours/);
   assert.equal(await git("rev-parse", `${branch}^2`), await git("rev-parse", "main"));
   assert.match((await call("get_diff", { task_id })).patch, /^-ours\n\+both$/m);
 

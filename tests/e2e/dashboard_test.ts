@@ -237,7 +237,7 @@ Deno.test("opened outside a repository, the dashboard asks for a first project a
   await sees(page, "No tasks yet");
 });
 
-Deno.test("a link signs in once, every tab stays live, and a lost connection is told and mended", async () => {
+Deno.test("a link signs in once, every tab stays live, and a lost connection is told and fixed", async () => {
   await using dashboard = await openDashboard(browser);
   const { page, context, world, server, link } = dashboard;
   assert.equal(page.url(), `${server.url}/#/app/board`);

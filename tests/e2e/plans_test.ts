@@ -140,7 +140,7 @@ Deno.test("a cancelled step never lands, and a new plan carries on from the work
 
   await mcp.call("update_task", { task_id: 1, status: "todo" });
   await mcp.call("update_task", { task_id: 2, title: "rm bad; echo y >> b" });
-  await mcp.finish((await mcp.call("run_agent", { task_id: 2, agent: "obedient", message: "Mend it" })).id);
+  await mcp.finish((await mcp.call("run_agent", { task_id: 2, agent: "obedient", message: "Fix it" })).id);
   const again = await mcp.call("run_plan", { task_ids: [1, 2, 3], agent: "obedient", into: branch });
   assert.equal((await ended(mcp, again.id)).status, "succeeded");
   assert.equal(await world.git("show", `${branch}:c`), "x\nx\ny");

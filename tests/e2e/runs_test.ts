@@ -70,26 +70,26 @@ Deno.test("a failed check goes back to the agent with its output, until it passe
   const check = "touch report.xml; grep -qx good f || { echo 'wanted: good'; exit 7; }";
   await using world = await createWorld({ config: { agents, check, checkRetries: 1, setup: "echo once >> built" } });
   const mcp = await world.connect();
-  const [mended, hopeless] = await Promise.all(
+  const [fixed, hopeless] = await Promise.all(
     ["learner", "dunce"].map(async (agent) => mcp.finish((await start(mcp, agent)).id)),
   );
-  assert.equal(mended.status, "succeeded");
-  assert.deepEqual(mended.check, {
+  assert.equal(fixed.status, "succeeded");
+  assert.deepEqual(fixed.check, {
     command: check,
     passed: true,
     exit_code: 0,
-    commit: mended.commit,
+    commit: fixed.commit,
     output: "",
     attempts: 2,
   });
-  assert.equal(await world.git("diff", "--name-only", "main", mended.branch), "f");
+  assert.equal(await world.git("diff", "--name-only", "main", fixed.branch), "f");
   assert.deepEqual([hopeless.reason, hopeless.check.exit_code, hopeless.check.attempts], ["check_failed", 7, 2]);
   assert.match(hopeless.error, /wanted: good/);
 
   await mcp.finish(
-    (await mcp.call("run_agent", { task_id: mended.task_id, agent: "learner", message: "wanted: good" })).id,
+    (await mcp.call("run_agent", { task_id: fixed.task_id, agent: "learner", message: "wanted: good" })).id,
   );
-  assert.equal(Deno.readTextFileSync(join(mended.worktree, "built")), "once\n");
+  assert.equal(Deno.readTextFileSync(join(fixed.worktree, "built")), "once\n");
 });
 
 Deno.test("a race gives each agent its own branch, side by side, and a follow-up finds the right one", async () => {

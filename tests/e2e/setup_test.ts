@@ -125,7 +125,7 @@ Deno.test("a project's commands wait for trust, which shows them, asks, and is r
   assert.equal(await check(), null);
 });
 
-Deno.test("a broken config is refused by file and line, and a running server sees it mended", async () => {
+Deno.test("a broken config is refused by file and line, and a running server sees it fixed", async () => {
   await using world = await createWorld({ config: {}, env: { DOCS: "value-0123456789" } });
   const { call, refusal } = await world.connect();
   const file = join(world.home, "config.json");

@@ -174,6 +174,16 @@ Deno.test("the newest follow-up with input wins, and neither a check's output no
   assert.throws(() => parse({ earlierRuns: [run(null)] }), /No JSON/);
 });
 
+Deno.test("an object with the wrong keys is never passed over for an older one", () => {
+  const old = JSON.stringify(OLD);
+  const parse = (parts: object) => parseInput(renderPrompt({ ...BARE, ...parts }), Config);
+  const steps = [{ task_id: 1, title: "Earlier", result: old }];
+  assert.throws(() => parse({ description: old, followUp: 'Use {"project": "new"}' }), /none of the keys/);
+  assert.throws(() => parse({ description: '{"repo": "new"}', previousSteps: steps }), /none of the keys/);
+  assert.deepEqual(parse({ description: 'Answer as {"ok": true}', previousSteps: steps }), OLD);
+  assert.deepEqual(parse({ description: old, followUp: 'Again. <!-- It said {"error": "busy"} -->' }), OLD);
+});
+
 Deno.test("fields that are not wrapped in a schema are refused with the remedy", () => {
   assert.throws(() => parseInput("{}", { a: z.number() } as never), /z\.object/);
 });

@@ -26,7 +26,7 @@ function parseOrder(message: JsMsg): Order | null {
   }
 }
 
-/** Aborts `stop` once the hub asks for it. Reading again and again needs no mending after an outage. */
+/** Aborts `stop` once the hub asks for it. Reading again and again needs no repair after an outage. */
 async function obeyStops({ link }: Worker, marker: string, stop: AbortController): Promise<void> {
   for (await pause(BEAT_MS, stop.signal); !stop.signal.aborted; await pause(BEAT_MS, stop.signal)) {
     const excess = (await link.stops.get(marker).catch(() => null))?.string();

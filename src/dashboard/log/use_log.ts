@@ -1,5 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { messageOf } from "../../model/errors.ts";
+import { followLog } from "../../model/follow_log.ts";
 import { call, type Output } from "../api/client.ts";
 import { type Entry, Transcript } from "./transcript.ts";
 
@@ -19,23 +20,16 @@ export function useLog(run_id: number): Log {
   const [log, setLog] = useState<Log>({ entries: [], complete: false });
   useEffect(() => {
     let wanted = true;
+    const read = (cursor?: string): Promise<Pick<Output<"get_logs">, "events" | "next_cursor"> & Pick<Log, "error">> =>
+      call("get_logs", { run_id, cursor: cursor || undefined, limit: PAGE })
+        .catch((error) => ({ events: [], next_cursor: cursor ?? "", error: messageOf(error) }));
     const follow = async (): Promise<void> => {
       const transcript = new Transcript();
-      let cursor: string | null | undefined;
-      while (wanted && cursor !== null) {
-        let pause = POLL_MS;
-        try {
-          const { events, next_cursor }: Output<"get_logs"> = await call("get_logs", { run_id, cursor, limit: PAGE });
-          for (const event of events) transcript.add(event);
-          cursor = next_cursor;
-          // A page this long is a backlog, with more behind it.
-          if (events.length > 100) pause = 0;
-          const next = { entries: transcript.entries, complete: cursor === null };
-          setLog((last) => events.length > 0 || next.complete || last.error ? next : last);
-        } catch (error) {
-          setLog((last) => ({ ...last, error: messageOf(error) }));
-        }
-        await new Promise((resolve) => setTimeout(resolve, pause));
+      for await (const { events, next_cursor, error } of followLog(read, { pauseMs: POLL_MS })) {
+        if (!wanted) return;
+        for (const event of events) transcript.add(event);
+        const next = { entries: transcript.entries, complete: next_cursor === null, error };
+        setLog((last) => events.length > 0 || next.complete || last.error !== error ? next : last);
       }
     };
     void follow();
