@@ -77,6 +77,7 @@ export const Question = z.discriminatedUnion("ask", [
     tool: z.enum(Object.keys(BOARD_TOOLS) as BoardTool[]),
     args: z.unknown().optional(),
   }),
+  z.object({ ask: z.literal("hosts"), marker: z.uuid() }),
 ]);
 export type Question = z.output<typeof Question>;
 
@@ -106,4 +107,5 @@ export const BriefingForGit = z.object({
 });
 
 export type StartAnswer = Briefing | { verdict: Verdict };
+export type HostsAnswer = { hosts: string[] };
 export type BoardAnswer = { answer: object } | { refusal: string };

@@ -3,6 +3,7 @@ import { Tail } from "../model/tail.ts";
 import { confine } from "../sandbox/confine.ts";
 import type { Confinement } from "../sandbox/confinement.ts";
 import { setupNetwork } from "../sandbox/network/access.ts";
+import { setupCache, shareCache } from "../sandbox/setup_cache.ts";
 import { runCommand, shellCommand } from "../system/command.ts";
 import { announce, emit, type Sink } from "./events.ts";
 import { RunFailure } from "./failure.ts";
@@ -33,8 +34,9 @@ async function runScript(
     emit(options, { type, text });
   };
   announce(options, `Running ${type}: ${command}`);
-  const network = type === "setup" && options.personsCommit ? setupNetwork(command) : undefined;
-  const spawn = await confine(shellCommand(command), confinement, { env: { CI: "true" }, network });
+  const open = type === "setup" && options.personsCommit;
+  const access = open ? { network: setupNetwork(command), cache: setupCache(confinement) } : {};
+  const spawn = await confine(shellCommand(command), confinement, { env: { CI: "true" }, ...access });
   const timeoutMs = commandMinutes * 60_000;
   const { code, timedOut } = await runCommand(spawn, {
     signal,
@@ -43,6 +45,7 @@ async function runScript(
     onStderr: onLine,
     plainOutput: true,
   });
+  if (code === 0 && access.cache !== undefined) await shareCache(access.cache, confinement, signal);
   signal?.throwIfAborted();
   if (timedOut) onLine(`Stopped after ${commandMinutes} minutes (timeouts.commandMinutes).`);
   return { code, output: output.text };

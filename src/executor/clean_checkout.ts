@@ -18,7 +18,7 @@ import { RunFailure } from "./failure.ts";
 type Place = Pick<Workspace, "repository" | "worktree">;
 
 /** How a job prepares and confines the checkouts in which it runs the project's commands. */
-export interface Preparation extends Sink, Pick<Confinement, "onBlockedHost"> {
+export interface Preparation extends Sink, Pick<Confinement, "onBlockedHost" | "askAllowedHosts"> {
   workspace: Place;
   settings: Settings;
   autonomy: Autonomy;
@@ -61,14 +61,17 @@ export async function removeCleanCheckout(home: Home, workspace: Place): Promise
 
 /** Checks out `commit` with the files of `copy`. The caller runs `setup`. */
 export async function openCleanCheckout(preparation: Preparation, commit: string): Promise<CleanCheckout> {
-  const { workspace, settings, autonomy, base, copy, signal, masker, onEvent, onBlockedHost } = preparation;
+  const { workspace, settings, autonomy, base, copy, signal, masker, onEvent, onBlockedHost, askAllowedHosts } =
+    preparation;
   const { home } = settings;
   const { repository, worktree, spareGitDir } = placeBeside(workspace);
   await using stack = new AsyncDisposableStack();
   stack.defer(() => removeCleanCheckout(home, workspace));
   const { checkout } = await createWorktree({ repository, worktree, base_commit: commit }, { home, copy, signal });
   const [marker, gitDir] = [markerBeside(preparation.marker), await sharedGitDir(repository)];
-  const confinement = stack.use(openConfinement({ settings, autonomy, worktree, marker, gitDir, base, onBlockedHost }));
+  const confinement = stack.use(
+    openConfinement({ settings, autonomy, worktree, marker, gitDir, base, onBlockedHost, askAllowedHosts }),
+  );
   const held = stack.move();
   return {
     checkout,

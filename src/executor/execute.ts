@@ -27,7 +27,7 @@ function complaint({ command, exit_code, output }: CheckResult, notices: string[
 /** Takes the job as far as it goes, filling in `outcome`. Throws unless it succeeds. */
 async function work(job: Job, host: Host, outcome: Outcome): Promise<void> {
   const { workspace, workspace: { worktree }, autonomy, marker, copy, setup, personsCommit: base } = job;
-  const { settings, signal } = host;
+  const { settings, signal, askAllowedHosts } = host;
   const writes = autonomy !== "read-only";
   const onBlockedHost = (name: string, explanation: string): void => {
     if (outcome.blocked_hosts.includes(name)) return;
@@ -43,7 +43,16 @@ async function work(job: Job, host: Host, outcome: Outcome): Promise<void> {
     return openWorktree(workspace, { home: settings.home, copy, signal });
   });
   announce(host, `Working on ${workspace.branch} in ${worktree}`, ...notices);
-  await using confinement = openConfinement({ settings, autonomy, worktree, gitDir, marker, base, onBlockedHost });
+  await using confinement = openConfinement({
+    settings,
+    autonomy,
+    worktree,
+    gitDir,
+    marker,
+    base,
+    onBlockedHost,
+    askAllowedHosts,
+  });
   const prepare = (): Promise<string | null> => prepareWorktree(job, preparation, { ...opened, confinement });
   let feedback = writes ? await failingAs("setup_failed", prepare) : null;
   const conversation = await openConversation(job, host, confinement);

@@ -2,10 +2,11 @@ import type { Settings } from "../config/settings.ts";
 import type { Board } from "../model/board.ts";
 import type { Session } from "../model/run.ts";
 import type { Usage } from "../model/usage.ts";
+import type { Confinement } from "../sandbox/confinement.ts";
 import type { Sink } from "./events.ts";
 
 /** What the executor needs from whoever runs it: a local supervisor or a worker. */
-export interface Host extends Sink {
+export interface Host extends Sink, Pick<Confinement, "askAllowedHosts"> {
   settings: Settings;
   board: Board;
   /** Stops the run. With a `RunFailure` as its reason, it fails the run. */

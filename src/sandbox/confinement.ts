@@ -57,4 +57,6 @@ export interface Access {
   /** Variables beyond the allow-list, such as its own key. Undefined removes one, at any autonomy. */
   env?: Record<string, string | undefined>;
   network?: NetworkAccess;
+  /** A folder that it finds in the place of the project's package caches. */
+  cache?: string;
 }

@@ -56,6 +56,10 @@ export async function withUserTools(
   if (grantAt(policy.rules, config) === "scratch") seeds.push([config, git.text]);
   // A file that `sandbox.readable` opens is seen as it is.
   policy.substitutes.push(...mirrors.filter(({ path }) => !isVisible(grantAt(policy.rules, realPath(path) ?? path))));
+  if (access.cache !== undefined) {
+    const place = realPath(confinement.cache) ?? confinement.cache;
+    policy.standIns = new Map([[place, { source: access.cache, writable: true }]]);
+  }
   const copy = await copying;
   return {
     policy: copy ? withPrivateGit(policy, copy, confinement) : policy,

@@ -152,7 +152,10 @@ Deno.test("a worker of another protocol is refused, whichever of it and the hub 
   await until(async () => (await cluster.call("list_workers")).hub);
   const { code, stderr } = await machine.cli(["worker", "--name", "old"]);
   assert.equal(code, 1);
-  assert.match(stderr, /cannot use this worker: it speaks friday-cluster\/1 .* speaks friday-cluster\/X.*same version/);
+  assert.match(
+    stderr,
+    /cannot use this worker: it speaks friday-cluster\/\d .* speaks friday-cluster\/X.*same version/,
+  );
 
   await cluster.cli(["serve", "--stop"]);
   await cluster.addWorker("old", { machine });

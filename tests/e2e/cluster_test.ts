@@ -7,6 +7,7 @@ import { filesUnder } from "../../scripts/shell.ts";
 import { ORDERS, REPORTS } from "../../src/cluster/link.ts";
 import { exists } from "../../src/system/files.ts";
 import { createCluster, heldOn } from "../support/cluster.ts";
+import { PUBLIC_ADDRESS, startDecoy } from "../support/decoy_network.ts";
 import { HOLD, sh, start } from "../support/shell_agents.ts";
 import { startModel, STEP_TOKENS, vendorProfile } from "../support/vendors.ts";
 import { type Answer, until } from "../support/world.ts";
@@ -35,7 +36,8 @@ Deno.test("a run on a worker is set up, checked, followed up elsewhere, reviewed
     await finish(await call("run_agent", { task_id: first.task_id, agent: "append", message: "Again", ...more }));
   const second = await follow({});
   assert.equal(second.worker, "a");
-  assert.ok(!(await cluster.log(second)).some(({ type }) => type === "setup"), "the worktree was not reused");
+  const setups = (await cluster.log(second)).filter(({ type }) => type === "setup");
+  assert.equal(setups.length, 1, "the worktree is reused, so setup runs only for the check");
   assert.equal((await printed(await follow({ worker: "b" }))).length, 3);
 
   // The person takes a turn on the hub, and edits its worktree by hand.
@@ -231,6 +233,21 @@ Deno.test("Claude Code resumes only where its conversation is, and a plan's budg
   const plan = await call("run_plan", { task_ids: tasks.map(({ id }) => id), agent: "claude", max_tokens });
   await until(async () => (await call("list_runs")).runs.some((run: Answer) => run.reason === "over_budget"));
   assert.equal((await call("stop_agent", { plan_id: plan.id })).id, plan.id);
+});
+
+Deno.test("a host that is allowed on the hub is reached by a run that is going on a worker", async () => {
+  using outer = startDecoy(PUBLIC_ADDRESS);
+  const fetch = `until curl -sf ${outer.url("other.test")}; do echo refused; sleep 0.1; done`;
+  await using cluster = await createCluster({ agents: { fetch } });
+  await cluster.addWorker("a");
+  const run = await start(cluster, "fetch");
+  await until(async () =>
+    (await cluster.call("get_logs", { run_id: run.id })).events.some((it: Answer) => it.text === "refused")
+  );
+  assert.deepEqual(outer.requests, []);
+  await cluster.json(["allow", "other.test"]);
+  const { status, blocked_hosts } = await cluster.finish(run);
+  assert.deepEqual([status, blocked_hosts.length], ["succeeded", 1]);
 });
 
 Deno.test("a shallow clone and a SHA-256 repository both travel", async () => {

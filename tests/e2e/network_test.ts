@@ -187,6 +187,21 @@ Deno.test("setup has the open network only on the person's commit, and what it r
   assert.equal(await script(`curl -f ${wanted}`, "check"), false, "another setup command starts anew");
 });
 
+Deno.test("setup with the open network finds nothing of an agent's in its caches, and agents get what it fetched", async () => {
+  await using world = await createWorld();
+  await using confinement = runIn(world);
+  const outside = join(world.root, "outside");
+  Deno.mkdirSync(outside);
+  await sh(`cd $XDG_CACHE_HOME; mkdir npm; echo agent | tee npm/both > planted; ln -s ${outside} link`, confinement);
+  const fetch = "mkdir -p npm link new/deep; echo setup | tee npm/both npm/one link/two new/deep/three";
+  const options = { confinement, masker: new Masker(), onEvent() {}, personsCommit: true };
+  await runSetup(`cd $XDG_CACHE_HOME && test ! -e planted && ${fetch}`, options);
+  const read = "cd $XDG_CACHE_HOME; cat npm/both npm/one new/deep/three; echo agent > npm/one; ls -A";
+  assert.equal(await sh(`{ ${read}; } | xargs`, confinement), "agent setup setup link new npm planted\n");
+  await runSetup("grep setup $XDG_CACHE_HOME/npm/one", options);
+  assert.deepEqual(readdirSync(outside), []);
+});
+
 Deno.test("a worker's run reaches the public hosts that its hub has allowed, and none of the worker's own", async () => {
   using outer = startDecoy(PUBLIC_ADDRESS);
   using local = startDecoy("127.0.0.1");

@@ -1,12 +1,14 @@
 import type { Msg } from "@nats-io/transport-node";
+import { allowedHosts } from "../../config/hosts.ts";
 import { openBoard } from "../../lifecycle/board.ts";
 import { markTaken } from "../../lifecycle/transitions/progress.ts";
 import type { Board } from "../../model/board.ts";
 import { FridayError, messageOf } from "../../model/errors.ts";
 import { findRemoteRun, remoteRuns } from "../../store/remote_runs.ts";
 import { getRun } from "../../store/runs.ts";
+import { workspaceOf } from "../../store/workspaces.ts";
 import { pack, unpackOnce } from "../objects.ts";
-import { type BoardAnswer, Question, type StartAnswer } from "../protocol.ts";
+import { type BoardAnswer, type HostsAnswer, Question, type StartAnswer } from "../protocol.ts";
 import { questionSubject } from "../reports.ts";
 import { brief } from "./briefing.ts";
 import type { Hub } from "./hub.ts";
@@ -45,11 +47,19 @@ async function useBoard({ app }: Hub, answered: Answered, question: Asking<"boar
   );
 }
 
-/** Answers what workers ask: for a run's job and code, and for the task board on behalf of its agent. */
+function hostsFor({ app }: Hub, { marker }: Asking<"hosts">): HostsAnswer {
+  const run = findRemoteRun(app.store, marker);
+  if (run?.status !== "running") return { hosts: [] };
+  const { repository } = workspaceOf(app.store, getRun(app.store, run.id));
+  return { hosts: [...app.settings(repository).config.sandbox.allowHosts, ...allowedHosts(app.home, repository)] };
+}
+
+/** Answers what workers ask: for a run's job and code, for the hosts that it may reach, and for the task board on behalf of its agent. */
 export async function answerQuestions(hub: Hub): Promise<void> {
   const { app, link } = hub;
   const known = new Map<string, Answered>();
-  const answer = (question: Question): Promise<object> => {
+  const answer = (question: Question): Promise<object> | object => {
+    if (question.ask === "hosts") return hostsFor(hub, question);
     const answered = known.get(question.marker) ?? {};
     known.set(question.marker, answered);
     if (question.ask === "board") return useBoard(hub, answered, question);

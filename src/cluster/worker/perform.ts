@@ -13,6 +13,7 @@ import {
   type BoardAnswer,
   type Briefing,
   BriefingForGit,
+  type HostsAnswer,
   type Order,
   type Question,
   type StartAnswer,
@@ -108,6 +109,7 @@ async function run(attempt: Attempt, clone: string, briefing: Briefing): Promise
     settings,
     signal,
     board: remoteBoard(attempt),
+    askAllowedHosts: async () => (await ask<HostsAnswer>(attempt, { ask: "hosts", marker: order.marker })).hosts,
     onSession: (agent, session) => sessions[agent] = session,
     onUsage: (usage) => reporter.usage(usage),
   });

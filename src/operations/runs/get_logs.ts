@@ -33,7 +33,7 @@ export default operation({
   input: z.object({
     run_id: field.id.optional(),
     task_id: field.id.optional(),
-    merge_id: field.id.optional(),
+    merge_id: field.id.optional().describe("A merge's id"),
     cursor: field.cursor,
     tail: z.int().min(0).optional().describe("Start this many events before the end"),
     limit: z.int().min(1).optional().describe("Default 200"),
