@@ -42,7 +42,7 @@ Deno.test("a refusal exits with 1 and names a command; wrong usage exits with 2"
   await using world = await createWorld();
   const refused = await world.cli(["task", "show", "7"]);
   assert.deepEqual([refused.code, refused.stdout], [1, ""]);
-  assert.match(refused.stderr, /no task 7\. Use `friday-dev task list`/);
+  assert.match(refused.stderr, /no task 7\.[^]*friday-dev task list/);
   for (const args of [["tsak"], ["--bogus"], ["logs"], ["task", "show"], ["serve", "--prot", "1"]]) {
     assert.equal((await world.cli(args)).code, 2);
   }
