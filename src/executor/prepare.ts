@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Checkout } from "../git/checkout.ts";
 import { beginMerge } from "../git/commit.ts";
 import { draftIndex } from "../git/draft_index.ts";
-import { recordMade, untrackedFiles } from "../git/ignored.ts";
+import { recordMade, unaccountedFiles, untrackedFiles } from "../git/ignored.ts";
 import { nameFiles } from "../git/names.ts";
 import { git } from "../git/run.ts";
 import { type Change, changesBetween, recordSetupOutput } from "../git/setup_output.ts";
@@ -72,7 +72,7 @@ async function confirmChanges(
 async function setUp(preparation: Preparation & { setup: string }, entered: Entered): Promise<void> {
   const { checkout, confinement, created } = entered;
   const personsCommit = created && await git(checkout, ["rev-parse", "HEAD"]) === preparation.base;
-  const before = new Set(await untrackedFiles(checkout));
+  const before = new Set(await unaccountedFiles(checkout));
   const { failure, ...seen } = await watchSetup(checkout, preparation.setup, {
     ...preparation,
     confinement,
