@@ -197,7 +197,7 @@ Deno.test("setup with the open network finds nothing of an agent's in its caches
   const options = { confinement, masker: new Masker(), onEvent() {}, personsCommit: true };
   await runSetup(`cd $XDG_CACHE_HOME && test ! -e planted && ${fetch}`, options);
   const read = "cd $XDG_CACHE_HOME; cat npm/both npm/one new/deep/three; echo agent > npm/one; ls -A";
-  assert.equal(await sh(`{ ${read}; } | xargs`, confinement), "agent setup setup link new npm planted\n");
+  assert.equal(await sh(`{ ${read}; } | xargs`, confinement), "agent setup setup link new npm planted");
   await runSetup("grep setup $XDG_CACHE_HOME/npm/one", options);
   assert.deepEqual(readdirSync(outside), []);
 });

@@ -48,7 +48,7 @@ Deno.test("bad input is refused with its cause, and the server lives on", async 
     ["get_task", { task_id: 9 }, /no task 9[^]*list_tasks/],
     ["list_tasks", { cursor: "zzz" }, /cursor/],
     ["get_logs", { task_id: 1 }, /no runs yet/],
-    ["stop_agent", {}, /run_id or task_id/],
+    ["stop_agent", {}, /id of a run or of a task/],
     ["run_agent", { task_id: 1, agent: "claud" }, /Did you mean "claude"/],
     ["run_agent", { task_id: 1, agent: "lost" }, /no-such-program/],
     ["run_agent", { task_id: 1, agent: "lost", worker: "any" }, /cluster\.url/],
